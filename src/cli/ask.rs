@@ -1,0 +1,57 @@
+//! `mcp-cli ask`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Map;
+
+use super::project::{Project, is_inside_tool};
+use super::session::Session;
+use super::{Error, Outcome, terminal};
+use crate::call::Reply;
+use crate::policy::{Gate, Request};
+use crate::tools::{GeminiMemory, ask_gemini};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// What to find out or do. With none, each line of stdin is one, and can build on the last
+    instruction: Vec<String>,
+}
+
+pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
+    let project = Project::find(config)?;
+    let (snapshot, approvals) = (project.load()?, project.approvals());
+    // A model chooses what runs here, so edits need approval as they do for any agent.
+    if !is_inside_tool() {
+        approvals.begin_serving(&snapshot, project.searched.as_deref());
+    }
+    let gate = Gate { approvals: Some(approvals), allow_dangerous: false };
+    let (session, memory) = (Session::with_gate(&project, snapshot, gate, "mcp-cli ask", false), Arc::default());
+    let mut outcome = Ok(0);
+    if options.instruction.is_empty() {
+        while let Some(line) = session.prompt(if terminal::can_ask() { "ask> " } else { "" }).await {
+            if !line.trim().is_empty() {
+                outcome = Ok(ask(&session, &memory, line).await.unwrap_or_else(Error::report));
+            }
+        }
+    } else {
+        outcome = ask(&session, &memory, options.instruction.join(" ")).await;
+    }
+    session.finish(outcome).await
+}
+
+async fn ask(session: &Session, memory: &Arc<GeminiMemory>, instruction: String) -> Outcome {
+    let request =
+        Request::new(session.snapshot.clone(), "ask", Map::from_iter([("instruction".into(), instruction.into())]));
+    let (caller, spinner) = (session.caller(), terminal::spinner("asking Gemini"));
+    let reply = ask_gemini(&session.host, memory, &request, &caller)
+        .await
+        .unwrap_or_else(|halt| Reply::refusal(&halt.into_refusal()));
+    drop(spinner);
+    session.host.record(&request, &caller, &reply);
+    if let Some(run) = reply.run() {
+        terminal::print(run.transcript().view().page(1..=u64::MAX, usize::MAX).text)?;
+    }
+    if reply.is_error { Err(Error::Failed(session.snapshot.secrets().mask(&reply.ending).into())) } else { Ok(0) }
+}

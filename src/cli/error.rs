@@ -1,0 +1,44 @@
+use super::terminal::{self, FAILURE};
+use crate::config::LoadError;
+
+/// What a shell reports for a program that SIGPIPE ended.
+pub const CUT_SHORT: u8 = 141;
+
+pub enum Error {
+    /// Bad usage, or no usable config.
+    Usage(String),
+    Config(LoadError),
+    /// What was asked for was tried, and failed.
+    Failed(String),
+    /// The reader of stdout has seen enough.
+    ClosedPipe,
+}
+
+impl From<String> for Error {
+    fn from(message: String) -> Self {
+        Self::Usage(message)
+    }
+}
+
+impl From<&str> for Error {
+    fn from(message: &str) -> Self {
+        Self::Usage(message.into())
+    }
+}
+
+impl Error {
+    /// Returns the exit code.
+    pub fn report(self) -> u8 {
+        let (details, message, code) = match self {
+            Self::ClosedPipe => return 0,
+            Self::Usage(message) => (String::new(), message, 2),
+            Self::Failed(message) => (String::new(), message, 1),
+            Self::Config(error) => {
+                let (details, message) = error.report();
+                (details, message, 2)
+            }
+        };
+        terminal::note(format_args!("{details}{FAILURE}error{FAILURE:#}: {message}"));
+        code
+    }
+}

@@ -1,0 +1,144 @@
+//! just, make, compose and git.
+
+use regex::Regex;
+use serde_json::json;
+
+use super::Folder;
+use super::entry::{Entry, Group};
+
+/// A recipe or rule: the line that opens it, the lines just above, and its indented body.
+struct Rule<'a> {
+    header: &'a str,
+    above: Vec<&'a str>,
+    body: String,
+}
+
+impl Rule<'_> {
+    fn comment(&self) -> Option<&str> {
+        let above = self.above.iter().rev().find(|line| line.starts_with('#')).map(|line| line.trim_start_matches('#'));
+        self.header
+            .split_once("##")
+            .map(|(_, text)| text)
+            .or(above)
+            .map(str::trim)
+            .filter(|text| text.contains(char::is_alphabetic))
+    }
+}
+
+fn rules(text: &str) -> Vec<Rule<'_>> {
+    let (mut rules, mut above) = (Vec::<Rule>::new(), Vec::new());
+    for line in text.lines().map(str::trim_end) {
+        if line.is_empty() {
+            above.clear();
+        } else if line.starts_with([' ', '\t']) {
+            rules.last_mut().map(|rule| rule.body.extend([line.trim_start().trim_start_matches(['@', '-']), "\n"]));
+            above.clear();
+        } else if line.starts_with(['#', '[']) || line.starts_with(".PHONY") {
+            above.push(line);
+        } else {
+            rules.push(Rule { header: line, above: std::mem::take(&mut above), body: String::new() });
+        }
+    }
+    rules
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+pub fn just(folder: &Folder) -> Result<Option<Group>, String> {
+    let Some((file, text)) = folder.read(&["justfile", "Justfile", ".justfile"])? else { return Ok(None) };
+    let parameter = r#"\s+([+*]?)\$?([A-Za-z_][\w-]*)(\s*=\s*(?:'[^']*'|"[^"]*"|`[^`]*`|\([^)]*\)|[\w-]+))?"#;
+    let (header, parameter) =
+        (pattern(&format!(r"^@?([A-Za-z][\w-]*)((?:{parameter})*)\s*:(?:$|[^=])")), pattern(parameter));
+    let mut entries = Vec::new();
+    for rule in rules(&text) {
+        let has_attribute = |name| rule.above.iter().any(|line| line.starts_with('[') && line.contains(name));
+        let Some(found) =
+            header.captures(rule.header).filter(|found| &found[1] != "default" && !has_attribute("private"))
+        else {
+            continue;
+        };
+        let mut command = format!("just {}{}", if has_attribute("confirm") { "--yes " } else { "" }, &found[1]);
+        let mut entry = Entry::script(&found[1], rule.comment(), &command, &rule.body);
+        for parameter in parameter.captures_iter(&found[2]) {
+            let name = format!("ARG_{}", parameter[2].to_uppercase().replace('-', "_"));
+            let (is_list, is_optional) = (!parameter[1].is_empty(), &parameter[1] == "*" || parameter.get(3).is_some());
+            // just pastes a value into the recipe's shell text, so only harmless characters may pass.
+            let mut rules = json!({ "pattern": "[A-Za-z0-9_./:@-]+", "optional": is_optional });
+            if is_list {
+                rules["list"] = true.into();
+            }
+            command += &match (is_list, is_optional) {
+                (true, _) => r#" "$@""#.into(),
+                (_, true) => format!(r#" ${{{name}:+"${name}"}}"#),
+                _ => format!(r#" "${name}""#),
+            };
+            entry = entry.argument(&name, &format!("The recipe's `{}`", &parameter[2]), rules);
+            // Arguments go by position, so a later one could take an absent one's place.
+            if is_optional {
+                break;
+            }
+            entry = entry.without("smoke");
+        }
+        entry = entry.with("command", command);
+        entries.push(if has_attribute("confirm") { entry.risk("confirm").without("smoke") } else { entry });
+    }
+    Ok(Some(Group::new(file, "just", entries)))
+}
+
+pub fn make(folder: &Folder) -> Result<Option<Group>, String> {
+    const USUAL: [&str; 8] = ["all", "build", "test", "check", "lint", "format", "fmt", "clean"];
+    let Some((file, text)) = folder.read(&["GNUmakefile", "makefile", "Makefile"])? else { return Ok(None) };
+    let text = pattern(r"\\[ \t]*\r?\n\s*").replace_all(&text, " ");
+    let phony = text.lines().filter_map(|line| line.strip_prefix(".PHONY")?.split('#').next());
+    let phony: Vec<_> = phony.flat_map(|names| names.split([':', ' ', '\t'])).collect();
+    // Not `NAME := value`, nor `target: NAME = value`.
+    let header = pattern(r"^([A-Za-z0-9][\w. -]*?)\s*::?[^=:#;]*(?:$|[#;])");
+    let mut entries = Vec::new();
+    for rule in rules(&text) {
+        let names = header.captures(rule.header).and_then(|found| found.get(1)).map_or("", |names| names.as_str());
+        let is_task = |name: &&str| phony.contains(name) || USUAL.contains(name) || rule.header.contains("##");
+        for name in names.split_whitespace().filter(is_task).filter(|name| *name != "help") {
+            let entry = Entry::script(name, rule.comment(), &format!("make {name}"), &rule.body);
+            entries.push(if name == "all" && !entry.is_risky() { entry.smoke() } else { entry });
+        }
+    }
+    if entries.is_empty() {
+        entries.push(Entry::new("build", "Build the default target", "make").smoke());
+    }
+    Ok(Some(Group::new(file, "make", entries)))
+}
+
+pub fn compose(folder: &Folder) -> Result<Option<Group>, String> {
+    let files = ["compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"];
+    let entries = vec![
+        Entry::new("compose_up", "Start the services, and wait until they are up", "docker compose up --detach --wait"),
+        Entry::new("compose_ps", "Show the services' state", "docker compose ps").risk("readOnly"),
+        Entry::new(
+            "compose_logs",
+            "Show the services' latest log lines",
+            r#"docker compose logs --tail 200 ${SERVICE:+"$SERVICE"}"#,
+        )
+        .argument("SERVICE", "Show just this service", json!({}))
+        .risk("readOnly"),
+        Entry::new("compose_down", "Stop the services and remove their containers", "docker compose down")
+            .risk("confirm"),
+    ];
+    Ok(files.into_iter().find(|file| folder.has(file)).map(|file| Group::new(file, "docker", entries)))
+}
+
+pub fn git(folder: &Folder) -> Result<Option<Group>, String> {
+    let entries = vec![
+        Entry::new("git_status", "Show the branch and the changed files", "git status --short --branch")
+            .risk("readOnly"),
+        Entry::new("git_diff", "Show the changes that aren't staged, or those that are", r#"git diff $STAGED -- "$@""#)
+            .argument("STAGED", "Show the staged changes", json!({ "type": "boolean", "flag": "--staged" }))
+            .argument("PATHS", "Only these paths", json!({ "type": "path", "list": true }))
+            .risk("readOnly"),
+        Entry::new("git_log", "Show the latest commits", r#"git log --oneline -n "$COUNT""#)
+            .argument("COUNT", "How many", json!({ "type": "integer", "minimum": 1, "default": 20 }))
+            .risk("readOnly"),
+    ];
+    Ok(crate::config::repository_root(&folder.0).map(|_| Group::new("git", "git", entries)))
+}

@@ -1,0 +1,73 @@
+//! The command line: a file for each subcommand.
+
+mod ask;
+mod check;
+mod error;
+mod explain;
+mod init;
+mod install;
+mod list;
+mod log;
+mod options;
+mod project;
+mod run;
+mod serve;
+mod session;
+mod smoke;
+mod terminal;
+mod trust;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use self::error::Error;
+use self::options::{Options, Subcommand};
+
+/// An exit code, or an error that is still to be reported.
+type Outcome = Result<u8, Error>;
+
+pub fn main() -> ExitCode {
+    crate::process::run_reaper_if_asked();
+    // Clients pass a config or nothing, and wait for the start. That needs no parser to be built.
+    let options = Options::as_clients_start().unwrap_or_else(Options::parse);
+    crate::stderr::set_verbose(options.verbose);
+    dispatch(options).unwrap_or_else(Error::report).into()
+}
+
+fn dispatch(options: Options) -> Outcome {
+    if let Some(folder) = &options.folder {
+        std::env::set_current_dir(folder).map_err(|error| format!("can't enter {}: {error}", folder.display()))?;
+    }
+    let Some(subcommand) = options.subcommand else { return block_on(serve::run(options.serve, options.config)) };
+    options.serve.refuse_beside_subcommand()?;
+    let config = options.config;
+    match subcommand {
+        Subcommand::Init => init::run(config),
+        Subcommand::Install(options) => install::run(&options, config),
+        Subcommand::Check(options) => block_on(check::run(options, config)),
+        Subcommand::List(options) => list::run(&options, config),
+        Subcommand::Run(options) => block_on(run::run(options, config)),
+        Subcommand::Smoke(options) => block_on(smoke::run(options, config)),
+        Subcommand::Trust(options) => trust::run(&options, config),
+        Subcommand::Log(options) => log::run(&options, config),
+        Subcommand::Explain => block_on(explain::run(config)),
+        Subcommand::Ask(options) => block_on(ask::run(options, config)),
+        Subcommand::Schema => terminal::print(crate::config::schema_text()).map(|()| 0),
+        Subcommand::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Options::command(), "mcp-cli", &mut script);
+            terminal::print(String::from_utf8_lossy(&script)).map(|()| 0)
+        }
+    }
+}
+
+/// One thread: a call is mostly waiting, and a hand-off between threads costs more than its work.
+fn block_on(work: impl Future<Output = Outcome>) -> Outcome {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| format!("can't start: {error}"))?;
+    let outcome = runtime.block_on(work);
+    // Waiting would hang on a blocked read of stdin.
+    runtime.shutdown_background();
+    outcome
+}

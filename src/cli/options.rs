@@ -1,0 +1,94 @@
+use std::path::PathBuf;
+
+use clap::Parser;
+
+use super::{ask, check, install, list, log, run, serve, smoke, trust};
+
+/// Serve an allowlist of shell commands to coding agents, as MCP tools
+///
+/// With no subcommand, serves the config on stdio. With no path, mcp-cli.json or
+/// .vscode/mcp-cli.json is looked for from here up to the repository's root.
+#[derive(Default, Parser)]
+#[command(
+    name = "mcp-cli",
+    version,
+    max_term_width = 100,
+    override_usage = "mcp-cli [OPTIONS] [CONFIG]\n       mcp-cli [OPTIONS] <COMMAND>",
+    after_help = "Examples:
+  mcp-cli init                  write a config for this project
+  mcp-cli install copilot       let Copilot use it
+  mcp-cli run test FILTER=json  try one command
+  mcp-cli --http 127.0.0.1:8931"
+)]
+pub struct Options {
+    #[command(subcommand)]
+    pub subcommand: Option<Subcommand>,
+    /// Use this config, and don't search for one
+    #[arg(long, global = true, value_name = "PATH", display_order = 100)]
+    pub config: Option<PathBuf>,
+    /// Act as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR", display_order = 101)]
+    pub folder: Option<PathBuf>,
+    /// Report reloads and calls on stderr
+    #[arg(short, long, global = true, display_order = 102)]
+    pub verbose: bool,
+    #[command(flatten)]
+    pub serve: serve::Options,
+}
+
+impl Options {
+    /// `mcp-cli` and `mcp-cli some/config.json`.
+    pub fn as_clients_start() -> Option<Self> {
+        let mut words = std::env::args_os().skip(1);
+        let path = words.next().map(PathBuf::from);
+        let is_config = |path: &PathBuf| {
+            path.extension().is_some_and(|ending| ending == "json")
+                && !path.as_os_str().as_encoded_bytes().starts_with(b"-")
+        };
+        let is_plain = words.next().is_none() && path.as_ref().is_none_or(is_config);
+        is_plain.then(|| Self { serve: serve::Options { path, ..Default::default() }, ..Self::default() })
+    }
+}
+
+#[derive(clap::Subcommand)]
+pub enum Subcommand {
+    /// Write a config from what the project has
+    #[command(after_help = "Reads the project's build files and runs none of them. Never overwrites a config.")]
+    Init,
+    /// Add this server to a client's project config
+    #[command(after_help = "Examples:\n  mcp-cli install copilot\n  mcp-cli install vscode")]
+    Install(install::Options),
+    /// Validate and lint the config, running nothing
+    #[command(after_help = "Examples:\n  mcp-cli check\n  mcp-cli check --strict --config ci/mcp-cli.json")]
+    Check(check::Options),
+    /// Show the tools that an agent gets
+    #[command(after_help = "Examples:\n  mcp-cli list\n  mcp-cli list --json | jq -r '.tools[].name'")]
+    List(list::Options),
+    /// Run one command, with live output and its exit code
+    #[command(after_help = "Examples:
+  mcp-cli run build
+  mcp-cli run lint FILES=a.py FILES=b.py   repeat a name to pass a list
+  mcp-cli run test --as-agent")]
+    Run(run::Options),
+    /// Run the config's smoke cases
+    #[command(after_help = "Examples:\n  mcp-cli smoke\n  mcp-cli smoke build test --jobs 2 --junit smoke.xml")]
+    Smoke(smoke::Options),
+    /// Show the edits that await approval, and approve them
+    #[command(after_help = "Example:\n  mcp-cli trust")]
+    Trust(trust::Options),
+    /// Show the audit log
+    #[command(after_help = "Examples:\n  mcp-cli log -n 20\n  mcp-cli log --all --json")]
+    Log(log::Options),
+    /// Have Gemini explain piped output
+    #[command(after_help = "Example:\n  cargo build 2>&1 | mcp-cli explain")]
+    Explain,
+    /// Have Gemini carry out a request with the config's commands
+    #[command(after_help = "Example:\n  mcp-cli ask \"which files changed in the last three commits?\"")]
+    Ask(ask::Options),
+    /// Print the config's JSON Schema
+    #[command(after_help = "Example:\n  mcp-cli schema > .vscode/mcp-cli.schema.json")]
+    Schema,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  mcp-cli completions zsh > ~/.zfunc/_mcp-cli")]
+    Completions { shell: clap_complete::Shell },
+}

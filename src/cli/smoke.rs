@@ -1,0 +1,95 @@
+//! `mcp-cli smoke`
+
+mod case;
+mod report;
+
+use std::collections::VecDeque;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use tokio::sync::Semaphore;
+
+use self::case::{Case, Verdict};
+use self::report::Report;
+use super::error::CUT_SHORT;
+use super::project::Project;
+use super::session::Session;
+use super::{Error, Outcome, terminal};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Run just these commands, whether or not they have a case
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// How many cases to run at once
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// Also write a JUnit XML report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Print a JSON report; the lines for people go to stderr
+    #[arg(long)]
+    json: bool,
+    /// Have Gemini explain each failure
+    #[arg(long)]
+    explain: bool,
+    /// Run `confirm` and `dangerous` commands without asking
+    #[arg(short, long)]
+    yes: bool,
+}
+
+pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
+    let project = Project::find(config)?;
+    let session = Arc::new(Session::new(&project, project.load()?, "mcp-cli smoke", options.yes));
+    let outcome = run_cases(&session, &options).await;
+    // Unlike a list, a run that was cut short is no success.
+    session.finish(if matches!(outcome, Err(Error::ClosedPipe)) { Ok(CUT_SHORT) } else { outcome }).await
+}
+
+async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
+    options.names.iter().try_for_each(|name| session.command(name).map(drop))?;
+    let commands = session.snapshot.commands.iter();
+    let chosen = commands.filter(|command| {
+        if options.names.is_empty() { !command.smoke.is_empty() } else { options.names.contains(&command.name) }
+    });
+    let cases: Vec<Case> = chosen.flat_map(Case::all_of).collect();
+    if cases.is_empty() {
+        return Err(
+            r#"there are no smoke cases. Add "smoke": true to a command, or name one: mcp-cli smoke NAME"#.into()
+        );
+    }
+    let junit = options.junit.as_deref().map(report::create).transpose()?;
+    // Every question comes first, so that nobody has to wait around for one.
+    let mut admitted = Vec::new();
+    for case in cases {
+        admitted.push((session.admit(&case.request(session), &case.command).await, case));
+    }
+    let (began, total, mut report) =
+        (Instant::now(), admitted.len(), Report::new(session.snapshot.clone(), options.json));
+    let places = Arc::new(Semaphore::new(options.jobs.get().min(total)));
+    let mut running = VecDeque::new();
+    for (permit, case) in admitted {
+        let (session, places, explain, label) = (session.clone(), places.clone(), options.explain, case.label.clone());
+        let judged = tokio::spawn(async move {
+            let _place = places.acquire().await;
+            case.judge(&session, permit, explain).await
+        });
+        running.push_back((label, judged));
+        // The task takes its place in the line before the next one starts.
+        tokio::task::yield_now().await;
+    }
+    let spinner = terminal::spinner("");
+    for (index, (label, judged)) in running.into_iter().enumerate() {
+        spinner.set_message(format!("{}/{total} {label}", index + 1));
+        let verdict: Verdict = judged.await.map_err(|error| Error::Failed(error.to_string()))?;
+        if session.cancel.is_cancelled() {
+            return Ok(1);
+        }
+        spinner.suspend(|| report.add(verdict))?;
+    }
+    drop(spinner);
+    report.finish(began.elapsed(), junit)
+}

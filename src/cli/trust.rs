@@ -1,0 +1,58 @@
+//! `mcp-cli trust`
+
+use std::path::PathBuf;
+
+use super::project::{Project, is_inside_tool};
+use super::terminal::{self, FAILURE, PLAIN, SUCCESS};
+use super::{Error, Outcome};
+use crate::state::Change;
+use crate::text::count;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Approve without asking
+    #[arg(short, long)]
+    yes: bool,
+}
+
+pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
+    if is_inside_tool() {
+        return Err(
+            "`trust` is for a person, and this was started by a tool call (MCP_CLI_TOOL is set). Run it in a terminal"
+                .into(),
+        );
+    }
+    let project = Project::find(config)?;
+    let (snapshot, approvals) = (project.load()?, project.approvals());
+    approvals.forget_removed(&snapshot);
+    let (changes, path) = (approvals.pending(&snapshot), snapshot.source.shown_path());
+    approvals.trouble().iter().for_each(terminal::note);
+    if changes.is_empty() && approvals.trouble().is_none() {
+        return terminal::print(format_args!("Everything in {path} is approved.\n")).map(|()| 0);
+    }
+    let colour = |line: &str| {
+        let style = if line.starts_with("      +") {
+            SUCCESS
+        } else if line.starts_with("      -") {
+            FAILURE
+        } else {
+            PLAIN
+        };
+        format!("{style}{line}{style:#}\n")
+    };
+    let shown: String = Change::describe(&changes).lines().map(colour).collect();
+    terminal::print(format_args!("Changes to {path}:\n\n{shown}\n"))?;
+    if !options.yes && !terminal::can_ask() {
+        return Err(
+            "nothing was approved, as there is no terminal to ask on. Pass --yes to approve these changes".into()
+        );
+    }
+    if !options.yes && !terminal::is_yes(terminal::prompt("Approve them? [y/N] ").as_deref()) {
+        return Err(Error::Failed("nothing was approved".into()));
+    }
+    if !approvals.approve(&changes, snapshot.secrets()) {
+        return Err(Error::Failed("nothing was approved, as the approval could not be saved".into()));
+    }
+    terminal::print(format_args!("Approved {}.\n", count(changes.len(), "change"))).map(|()| 0)
+}

@@ -1,0 +1,146 @@
+//! One entry of the allowlist, with the top-level settings behind it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use regex::{Regex, RegexBuilder};
+use serde_json::{Map, Value, json};
+
+use super::env_file::EnvFile;
+use super::raw::{Explain, Risk, SandboxRules, Settings, ShortOr, SmokeCase};
+use super::{Argument, Definition, Script};
+
+/// Keeps a hung command from holding its place for ever.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10 * 60);
+
+/// The largest reply that every client shows inline.
+const DEFAULT_REPLY_BYTES: usize = 8000;
+
+/// The settings of the top level or of one command, and the files that they name.
+pub struct Layer {
+    pub settings: Settings,
+    pub folder: PathBuf,
+    pub env_file: Option<Arc<EnvFile>>,
+}
+
+impl Layer {
+    pub fn variables(&self) -> impl Iterator<Item = (&str, Option<std::borrow::Cow<'_, str>>)> {
+        let variables = self.settings.env_vars.iter().flatten();
+        variables.map(|(name, value)| (name.as_str(), value.as_ref().map(|value| value.text())))
+    }
+
+    pub fn file_variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        let variables = self.env_file.iter().flat_map(|file| &file.variables);
+        variables.map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub fn reply_bytes(&self) -> usize {
+        self.settings.max_output_bytes.unwrap_or(DEFAULT_REPLY_BYTES)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Foreground,
+    Background,
+    Repl,
+}
+
+pub struct Command {
+    /// Its JSON pointer in the config.
+    pub place: String,
+    pub name: String,
+    pub description: String,
+    /// The shell command; empty where there are steps.
+    pub text: String,
+    pub steps: Vec<String>,
+    /// With those of its steps.
+    pub arguments: Vec<Argument>,
+    /// At least that of its riskiest step.
+    pub risk: Risk,
+    pub mode: Mode,
+    pub ready: Option<Regex>,
+    pub lock: Option<String>,
+    pub ok_exit_codes: Vec<i32>,
+    pub smoke: Vec<SmokeCase>,
+    pub definition: Definition,
+    pub own: Layer,
+    pub top: Arc<Layer>,
+    pub(super) script: OnceLock<Script>,
+}
+
+impl Command {
+    fn setting<T>(&self, pick: impl Fn(&Settings) -> &Option<T>) -> Option<&T> {
+        pick(&self.own.settings).as_ref().or(pick(&self.top.settings).as_ref())
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.own.folder
+    }
+
+    pub fn shell(&self) -> Option<&Vec<String>> {
+        self.setting(|settings| &settings.shell)
+    }
+
+    pub fn extra_path(&self) -> &[String] {
+        self.setting(|settings| &settings.extra_path).map_or(&[], Vec::as_slice)
+    }
+
+    /// A general timeout is meant for commands that end; each step has its own.
+    pub fn timeout(&self) -> Option<Duration> {
+        if self.mode != Mode::Foreground || !self.steps.is_empty() {
+            return self.own.settings.timeout.as_ref()?.duration();
+        }
+        self.setting(|settings| &settings.timeout).map_or(Some(DEFAULT_TIMEOUT), |timeout| timeout.duration())
+    }
+
+    pub fn reply_bytes(&self) -> usize {
+        self.own.settings.max_output_bytes.unwrap_or(self.top.reply_bytes())
+    }
+
+    pub fn explain(&self) -> Explain {
+        self.setting(|settings| &settings.explain).copied().unwrap_or_default()
+    }
+
+    pub fn sandbox(&self) -> Option<SandboxRules> {
+        match self.setting(|settings| &settings.sandbox)? {
+            ShortOr::Short(wanted) => wanted.then(SandboxRules::default),
+            ShortOr::Object(rules) => Some(rules.clone()),
+        }
+    }
+
+    /// Parsed on first use, as most commands have no arguments to guard.
+    pub fn script(&self) -> &Script {
+        self.script.get_or_init(|| Script::analyze(&self.text))
+    }
+
+    pub fn input_schema(&self) -> Map<String, Value> {
+        let properties: Map<_, _> =
+            self.arguments.iter().map(|argument| (argument.name.clone(), argument.input_schema())).collect();
+        let required = self.arguments.iter().filter(|argument| argument.is_required());
+        object_schema(properties.into(), &required.map(|argument| argument.name.as_str()).collect::<Vec<_>>())
+    }
+}
+
+pub fn object_schema(properties: Value, required: &[&str]) -> Map<String, Value> {
+    let required = (!required.is_empty()).then(|| ("required", json!(required)));
+    let fields = [("type", "object".into()), ("properties", properties)].into_iter().chain(required);
+    fields.chain([("additionalProperties", false.into())]).map(|(key, value)| (key.into(), value)).collect()
+}
+
+/// For `ready` and `outputMatches`: `^` and `$` match at each line.
+pub fn output_pattern(pattern: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).multi_line(true).build()
+}
+
+impl Risk {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReadOnly => "readOnly",
+            Self::Normal => "normal",
+            Self::Confirm => "confirm",
+            Self::Dangerous => "dangerous",
+        }
+    }
+}

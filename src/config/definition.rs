@@ -1,0 +1,98 @@
+//! What a person approves: the parts of a command or top-level setting that decide what runs.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+
+use super::env_file::EnvFile;
+use crate::output::is_secret_name;
+use crate::text::hex;
+
+/// The top-level keys that a command can inherit. Each is approved on its own, so that changing one
+/// doesn't hold up the commands that override it.
+pub const INHERITED: [&str; 8] =
+    ["workingDirectory", "envVars", "envFile", "extraPath", "shell", "maxOutputBytes", "sandbox", "explain"];
+
+/// These add to the top-level value, where the others replace it.
+const CUMULATIVE: [&str; 3] = ["workingDirectory", "envVars", "envFile"];
+
+const NEEDS_NO_APPROVAL: [&str; 3] = ["name", "description", "timeout"];
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Fact {
+    pub digest: String,
+    /// `None` for a value in an `envFile`, which is never shown.
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Definition {
+    /// A command's name, or a top-level key in parentheses.
+    pub subject: String,
+    pub facts: BTreeMap<String, Fact>,
+}
+
+impl Definition {
+    pub(super) fn of_command(name: &str, written: &Value, env_file: Option<&EnvFile>) -> Self {
+        let mut definition = Self { subject: name.into(), facts: BTreeMap::new() };
+        match written {
+            Value::Object(fields) => fields.iter().for_each(|(key, value)| definition.add(key, value, env_file)),
+            text => definition.add("command", text, None),
+        }
+        definition
+    }
+
+    pub(super) fn of_setting(key: &str, written: &Value, env_file: Option<&EnvFile>) -> Self {
+        let mut definition = Self { subject: format!("({key})"), facts: BTreeMap::new() };
+        definition.add(key, &written[key], env_file);
+        definition
+    }
+
+    /// Whether a command with this definition is affected by a top-level key.
+    pub(super) fn inherits(&self, key: &str) -> bool {
+        CUMULATIVE.contains(&key) || !self.facts.contains_key(key)
+    }
+
+    fn add(&mut self, key: &str, value: &Value, env_file: Option<&EnvFile>) {
+        match (key, value) {
+            (_, Value::Null) => {}
+            _ if NEEDS_NO_APPROVAL.contains(&key) => {}
+            ("envVars", Value::Object(variables)) => {
+                variables.iter().for_each(|(name, value)| self.shown(format!("envVars {name}"), value.to_string()));
+            }
+            ("gemini", Value::Object(settings)) => self.shown(key.into(), approvable(settings).to_string()),
+            ("arguments", Value::Array(arguments)) => {
+                for argument in arguments {
+                    let name = argument.as_str().or(argument["name"].as_str()).unwrap_or_default();
+                    self.shown(
+                        format!("argument {name}"),
+                        approvable(argument.as_object().unwrap_or(&Map::new())).to_string(),
+                    );
+                }
+            }
+            (_, Value::String(text)) => self.shown(key.into(), text.clone()),
+            _ => self.shown(key.into(), value.to_string()),
+        }
+        for (name, value) in env_file.filter(|_| key == "envFile").into_iter().flat_map(|file| &file.unexpanded) {
+            // Rotating a secret needs no approval, and no trace of one is stored.
+            let digest = digest(if is_secret_name(name) { "" } else { value });
+            self.facts.insert(format!("envFile {name}"), Fact { digest, text: None });
+        }
+    }
+
+    fn shown(&mut self, label: String, text: String) {
+        self.facts.insert(label, Fact { digest: digest(&text), text: Some(text) });
+    }
+}
+
+fn approvable(fields: &Map<String, Value>) -> Value {
+    let mut fields = fields.clone();
+    fields.retain(|key, _| !NEEDS_NO_APPROVAL.contains(&key.as_str()));
+    fields.sort_keys();
+    fields.into()
+}
+
+pub fn digest(text: impl AsRef<[u8]>) -> String {
+    hex(&Sha256::digest(text))
+}

@@ -1,0 +1,216 @@
+//! From a path to a `Snapshot`, or to everything that is wrong with the file.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::definition::INHERITED;
+use super::env_file::EnvFile;
+use super::load_error::{Fault, LoadError};
+use super::problem::{Place, Problem};
+use super::raw::{self, Explain, Settings, ShortOr, Smoke};
+use super::seen::Seen;
+use super::{Command, Definition, Layer, Mode, Snapshot, Source, rules, schema, steps};
+use crate::text::quote;
+
+/// Far past what any client can list.
+const MOST_COMMANDS: usize = 10_000;
+
+/// `path` is absolute. `launch_folder` is where commands run unless the config says otherwise.
+pub fn load(path: &Path, launch_folder: &Path) -> Result<Snapshot, LoadError> {
+    let mut loader = Loader::new(path);
+    let text = Seen::read(path, &mut loader.files);
+    let fault = match text.map(|text| Source { path: path.into(), text }) {
+        Ok(source) => match loader.load(source, launch_folder) {
+            Ok(snapshot) => return Ok(snapshot),
+            Err(source) => Fault::Invalid { source, problems: loader.problems },
+        },
+        Err(error) => Fault::Unreadable { path: path.into(), error },
+    };
+    Err(LoadError { fault, files: loader.files })
+}
+
+impl Snapshot {
+    /// No commands and no settings.
+    pub fn empty(path: &Path, launch_folder: &Path) -> Self {
+        let source = Source { path: path.into(), text: String::new() };
+        Loader::new(path).build(source, serde_json::json!({ "commands": [] }), launch_folder)
+    }
+}
+
+struct Loader {
+    config_folder: PathBuf,
+    problems: Vec<Problem>,
+    files: Vec<Seen>,
+    env_files: BTreeMap<PathBuf, Result<Arc<EnvFile>, String>>,
+}
+
+impl Loader {
+    fn new(path: &Path) -> Self {
+        Self {
+            config_folder: path.parent().unwrap_or(path).into(),
+            problems: Vec::new(),
+            files: Vec::new(),
+            env_files: BTreeMap::new(),
+        }
+    }
+
+    /// Hands the source back if there are problems.
+    fn load(&mut self, source: Source, launch_folder: &Path) -> Result<Snapshot, Source> {
+        let Some(written) = source.parse(&mut self.problems) else { return Err(source) };
+        if written["commands"].as_array().is_some_and(|commands| commands.len() > MOST_COMMANDS) {
+            let message = format!("more than the limit of {MOST_COMMANDS} commands");
+            self.problems.push(Problem::new(Place::Key("/commands".into()), message, "split them between configs"));
+            return Err(source);
+        }
+        schema::validate(&written, &mut self.problems);
+        let snapshot = self.build(source, written, launch_folder);
+        if self.problems.is_empty() { Ok(snapshot) } else { Err(snapshot.source) }
+    }
+
+    /// Goes on past what the schema rejected, so that one report holds every problem.
+    fn build(&mut self, source: Source, mut written: Value, launch_folder: &Path) -> Snapshot {
+        let rejected = self.rejected_parts();
+        let entries = written.get_mut("commands").and_then(Value::as_array_mut).map(std::mem::take);
+        let mut accepted = written.as_object().cloned().unwrap_or_default();
+        accepted.retain(|key, _| !rejected.contains(&format!("/{key}")));
+        accepted.insert("commands".into(), Value::Array(Vec::new()));
+        let file: raw::File = self.deserialize(&accepted.into(), "").unwrap_or_default();
+        let top = Arc::new(self.layer(file.settings, &self.config_folder.clone(), "", launch_folder));
+        let base =
+            if top.settings.working_directory.is_some() { top.folder.clone() } else { self.config_folder.clone() };
+
+        let (mut commands, mut names) = (Vec::new(), HashMap::new());
+        for (index, entry) in entries.iter().flatten().enumerate() {
+            let (place, name) = (format!("/commands/{index}"), tool_name(entry, index));
+            if let Some(first) = names.insert(name.clone(), index) {
+                let message = format!("command {} is also named {}", first + 1, quote(&name));
+                self.problems.push(Problem::at(
+                    format!("{place}/name"),
+                    message,
+                    "give each command a name of its own",
+                ));
+            } else if !rejected.contains(&place) {
+                commands.extend(self.command(entry, name, place, &top, &base));
+            }
+        }
+        steps::link(&mut commands, &names, &mut self.problems);
+        for command in &commands {
+            rules::smoke(command, &mut self.problems);
+        }
+        if let Some(gemini) = &file.gemini {
+            rules::gemini(gemini, &names, &mut self.problems);
+        }
+        let keys = INHERITED.iter().chain(&["gemini"]);
+        Snapshot {
+            source,
+            uses_gemini: file.gemini.is_some() || commands.iter().any(|command| command.explain() != Explain::Never),
+            gemini: file.gemini.unwrap_or_default(),
+            files: self.files.clone(),
+            by_name: commands.iter().enumerate().map(|(index, command)| (command.name.clone(), index)).collect(),
+            settings: keys.map(|key| Definition::of_setting(key, &written, top.env_file.as_deref())).collect(),
+            commands: commands.into_iter().map(Arc::new).collect(),
+            top,
+            secrets: OnceLock::new(),
+        }
+    }
+
+    /// The pointers of the top-level keys and the commands that have a problem.
+    fn rejected_parts(&self) -> HashSet<String> {
+        let part = |problem: &Problem| match &problem.place {
+            Place::Value(pointer) | Place::Key(pointer) => {
+                let depth = if pointer.starts_with("/commands/") { 3 } else { 2 };
+                Some(pointer.split('/').take(depth).collect::<Vec<_>>().join("/"))
+            }
+            Place::Bytes(_) => None,
+        };
+        self.problems.iter().filter_map(part).collect()
+    }
+
+    fn deserialize<'a, T: Deserialize<'a>>(&mut self, written: &'a Value, place: &str) -> Option<T> {
+        let report =
+            |error: serde_json::Error| self.problems.push(Problem::at(place, error.to_string(), "correct the value"));
+        T::deserialize(written).map_err(report).ok()
+    }
+
+    fn layer(&mut self, settings: Settings, base: &Path, place: &str, default_folder: &Path) -> Layer {
+        rules::settings(&settings, place, &mut self.problems);
+        let folder = settings.working_directory.as_ref().map_or(default_folder.into(), |own| base.join(own));
+        let env_file = settings.env_file.as_ref().and_then(|name| {
+            let read = self.env_files.entry(self.config_folder.join(name));
+            let report = |reason| {
+                let message = format!("can't read {}", quote(name));
+                self.problems.push(Problem::at(format!("{place}/envFile"), message, reason));
+            };
+            read.or_insert_with_key(|path| EnvFile::read(path, &mut self.files).map(Arc::new))
+                .clone()
+                .map_err(report)
+                .ok()
+        });
+        Layer { settings, folder: folder.components().collect(), env_file }
+    }
+
+    fn command(
+        &mut self,
+        entry: &Value,
+        name: String,
+        place: String,
+        top: &Arc<Layer>,
+        base: &Path,
+    ) -> Option<Command> {
+        let written = match entry.as_str() {
+            Some(text) => raw::Command { command: Some(text.into()), ..Default::default() },
+            None => self.deserialize(entry, &place)?,
+        };
+        rules::command(&written, &place, &mut self.problems);
+        let arguments = written.arguments.into_iter().flatten().map(|argument| match argument {
+            ShortOr::Short(name) => raw::Argument { name, ..Default::default() },
+            ShortOr::Object(argument) => argument,
+        });
+        let own = self.layer(written.settings, base, &place, &top.folder);
+        let text = written.command.unwrap_or_default();
+        let steps: Vec<_> = written.steps.iter().flatten().map(|step| served_name(step)).collect();
+        Some(Command {
+            definition: Definition::of_command(&name, entry, own.env_file.as_deref()),
+            description: written.description.unwrap_or_else(|| match &steps[..] {
+                [] => format!("Execute the shell command: {text}"),
+                steps => format!("Run these commands in order: {}", steps.join(", ")),
+            }),
+            arguments: rules::arguments(arguments, &place, &mut self.problems),
+            risk: written.risk.unwrap_or_default(),
+            mode: match (written.repl, written.background) {
+                (Some(true), _) => Mode::Repl,
+                (_, Some(true)) => Mode::Background,
+                _ => Mode::Foreground,
+            },
+            ready: written.ready.and_then(|ready| rules::pattern(&ready, format!("{place}/ready"), &mut self.problems)),
+            lock: written.lock,
+            ok_exit_codes: written.ok_exit_codes.unwrap_or_else(|| vec![0]),
+            smoke: match written.smoke {
+                None | Some(Smoke::Plain(false)) => Vec::new(),
+                Some(Smoke::Plain(true)) => vec![Default::default()],
+                Some(Smoke::One(case)) => vec![case],
+                Some(Smoke::Many(cases)) => cases,
+            },
+            top: top.clone(),
+            script: OnceLock::new(),
+            name,
+            place,
+            text,
+            steps,
+            own,
+        })
+    }
+}
+
+fn tool_name(entry: &Value, index: usize) -> String {
+    entry["name"].as_str().map_or_else(|| format!("execute_command_{}", index + 1), served_name)
+}
+
+/// Clients take no other characters in a tool's name.
+fn served_name(written: &str) -> String {
+    written.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}

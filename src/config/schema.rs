@@ -1,0 +1,143 @@
+//! The JSON Schema: generating it from the types, and wording what it rejects.
+
+use jsonschema::ValidationError;
+use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use serde_json::Value;
+
+use super::problem::{Place, Problem, pointer};
+use super::raw;
+use crate::text::{closest, list, quote};
+
+/// Compiled with the program, since building a validator would double the time to start.
+#[jsonschema::validator(path = "schema/mcp-cli.schema.json")]
+struct Committed;
+
+fn generate() -> Value {
+    let tidy = RecursiveTransform(|schema: &mut schemars::Schema| {
+        if schema.remove("format").is_some_and(|format| format == "int32") {
+            schema.insert("minimum".into(), i32::MIN.into());
+            schema.insert("maximum".into(), i32::MAX.into());
+        }
+        if let Some(Value::String(description)) = schema.get_mut("description") {
+            *description = description.replace('\n', " ");
+        }
+    });
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    let mut schema = settings.with_transform(tidy).into_generator().into_root_schema_for::<raw::File>();
+    // VS Code's extensions, which stop it flagging comments in a `.json` file.
+    schema.insert("allowComments".into(), true.into());
+    schema.insert("allowTrailingCommas".into(), true.into());
+    schema.to_value()
+}
+
+pub fn schema_text() -> String {
+    format!("{:#}\n", generate())
+}
+
+pub fn validate(config: &Value, problems: &mut Vec<Problem>) {
+    if !Committed::is_valid(config) {
+        let schema = generate();
+        Committed::iter_errors(config).for_each(|error| describe(&error, &schema, problems));
+    }
+}
+
+fn describe(error: &ValidationError, schema: &Value, problems: &mut Vec<Problem>) {
+    let at = error.instance_path().as_str();
+    let subject = match at.rsplit('/').next() {
+        None | Some("") => "the config".into(),
+        Some(last) if last.parse::<usize>().is_ok() => "this item".into(),
+        Some(key) => quote(key),
+    };
+    let rule = error.schema_path().as_str().rsplit_once('/').and_then(|(parent, _)| schema.pointer(parent));
+    let wrong_type = |types: Vec<String>| {
+        let wanted = types.iter().filter(|name| *name != "null").map(|name| match name.as_str() {
+            "array" => "a list in [ ]",
+            "object" => "an object in { }",
+            "boolean" => "true or false",
+            "integer" => "a whole number",
+            "number" => "a number",
+            _ => "a string in double quotes",
+        });
+        let fix = match at {
+            "" => r#"put the list under "commands": { "commands": [...] }"#.into(),
+            _ if at.ends_with("/envVars") => r#"`envVars` takes braces: { "NAME": "value" }"#.into(),
+            _ => format!("write {}", wanted.collect::<Vec<_>>().join(", or ")),
+        };
+        Problem::at(at, format!("{subject} has the wrong type"), fix)
+    };
+    let problem = match error.kind() {
+        Kind::AnyOf { context } => {
+            let mut types = Vec::new();
+            return match context.iter().find(|branch| !rejects_type(branch, at, &mut types)) {
+                Some(meant) => meant.iter().for_each(|error| describe(error, schema, problems)),
+                None => problems.push(wrong_type(types)),
+            };
+        }
+        Kind::AdditionalProperties { unexpected } => {
+            let known =
+                || rule.and_then(|rule| rule["properties"].as_object()).into_iter().flat_map(|keys| keys.keys());
+            return problems.extend(unexpected.iter().map(|key| {
+                let fix = choose(key, known().map(String::as_str).collect());
+                Problem::new(Place::Key(pointer(at, key)), format!("unknown key {}", quote(key)), fix)
+            }));
+        }
+        // The list of choices that is reported beside it says more.
+        Kind::Type { .. } if rule.is_some_and(|rule| rule.get("enum").is_some()) => return,
+        Kind::Type { kind } => wrong_type(type_names(kind)),
+        Kind::Enum { options } => {
+            let choices = options.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+            let fix = choose(error.instance().as_str().unwrap_or_default(), choices);
+            Problem::at(at, format!("{subject} has an unknown value"), fix)
+        }
+        Kind::Required { property } => {
+            Problem::at(at, format!("{subject} has no {property}"), format!("add the key {property}"))
+        }
+        Kind::Minimum { limit } => Problem::at(at, format!("{subject} is too small"), format!("use at least {limit}")),
+        Kind::Maximum { limit } => Problem::at(at, format!("{subject} is too large"), format!("use at most {limit}")),
+        Kind::MaxLength { limit } => {
+            Problem::at(at, format!("{subject} is too long"), format!("use at most {limit} characters"))
+        }
+        Kind::MinItems { .. } | Kind::MinLength { .. } => {
+            Problem::at(at, format!("{subject} is empty"), "fill it in, or remove it")
+        }
+        _ => Problem::at(at, format!("{subject} is not valid"), error.masked().to_string()),
+    };
+    problems.push(problem);
+}
+
+/// Whether a branch of `anyOf` is for another type altogether. If so, adds the types it takes.
+fn rejects_type(branch: &[ValidationError], at: &str, types: &mut Vec<String>) -> bool {
+    branch.iter().filter(|error| error.instance_path().as_str() == at).any(|error| match error.kind() {
+        Kind::Type { kind } => {
+            types.extend(type_names(kind));
+            true
+        }
+        Kind::AnyOf { context } => context.iter().all(|branch| rejects_type(branch, at, types)),
+        _ => false,
+    })
+}
+
+fn type_names(kind: &TypeKind) -> Vec<String> {
+    match kind {
+        TypeKind::Single(one) => vec![one.to_string()],
+        TypeKind::Multiple(many) => many.iter().map(|one| one.to_string()).collect(),
+    }
+}
+
+fn choose(typed: &str, choices: Vec<&str>) -> String {
+    // What the same settings are called in editors' task and server files.
+    const ELSEWHERE: [(&str, &str); 5] = [
+        ("cwd", "workingDirectory"),
+        ("env", "envVars"),
+        ("args", "arguments"),
+        ("cmd", "command"),
+        ("required", "optional"),
+    ];
+    let known = ELSEWHERE.iter().find(|(theirs, ours)| *theirs == typed && choices.contains(ours));
+    match known.map(|(_, ours)| *ours).or_else(|| closest(typed, choices.iter().copied())) {
+        Some(likely) => format!("did you mean `{likely}`?"),
+        None => format!("use one of: {}", list(choices)),
+    }
+}

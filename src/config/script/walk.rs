@@ -1,0 +1,238 @@
+//! Walks the syntax tree. Each function returns the variables whose values its part may print.
+
+use brush_parser::ast::{
+    self, AssignmentName, AssignmentValue, BinaryPredicate, CommandPrefixOrSuffixItem as Item, CompoundCommand,
+    ExtendedTestExpr, IoFileRedirectTarget, IoRedirect, UnaryPredicate,
+};
+use brush_parser::{Parser, ParserOptions};
+
+use super::programs::{self, Word};
+use super::{POSITIONAL, Script, Use};
+
+/// The parser recurses, and backtracks on nested brackets. Past these, it isn't asked.
+const DEEPEST_BRACKETS: usize = 8;
+const MOST_BLOCKS: usize = 100;
+const DEEPEST_SCRIPTS: usize = 12;
+
+type Printed = Vec<String>;
+
+fn is_too_intricate(text: &str) -> bool {
+    let deepest = text.chars().scan(0_usize, |depth, c| {
+        match c {
+            '(' | '{' | '[' => *depth += 1,
+            ')' | '}' | ']' => *depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        Some(*depth)
+    });
+    let blocks = text
+        .split([' ', '\t', '\n', ';'])
+        .filter(|word| matches!(*word, "if" | "for" | "while" | "until" | "case" | "!" | "coproc"));
+    deepest.max().unwrap_or(0) > DEEPEST_BRACKETS || blocks.count() > MOST_BLOCKS
+}
+
+impl Script {
+    pub(super) fn walk_text(&mut self, text: &str, depth: usize) -> Printed {
+        if depth > DEEPEST_SCRIPTS || is_too_intricate(text) {
+            self.doubt.add(Use { unquoted: true, ..Use::CODE });
+            return Printed::new();
+        }
+        match Parser::new(text.as_bytes(), &ParserOptions::default()).parse_program() {
+            Ok(program) => program.complete_commands.iter().flat_map(|list| self.list(list, depth)).collect(),
+            Err(_) => {
+                // A shell runs the lines before a syntax error.
+                self.doubt.add(Use { unquoted: true, arithmetic: text.contains("(("), code: text.contains("eval ") });
+                Printed::new()
+            }
+        }
+    }
+
+    fn list(&mut self, list: &ast::CompoundList, depth: usize) -> Printed {
+        let mut printed = Printed::new();
+        for ast::CompoundListItem(chain, _) in &list.0 {
+            let rest = chain.additional.iter().map(|(ast::AndOr::And(next) | ast::AndOr::Or(next))| next);
+            for pipeline in [&chain.first].into_iter().chain(rest) {
+                let mut stages = Vec::new();
+                printed.extend(
+                    pipeline
+                        .seq
+                        .iter()
+                        .fold(Printed::new(), |piped, command| self.command(command, piped, &mut stages, depth)),
+                );
+                self.pipelines.push(stages);
+            }
+        }
+        printed
+    }
+
+    fn command(
+        &mut self,
+        command: &ast::Command,
+        mut input: Printed,
+        stages: &mut Vec<Vec<String>>,
+        depth: usize,
+    ) -> Printed {
+        let (printed, redirects) = match command {
+            ast::Command::Simple(simple) => return self.simple(simple, input, stages, depth),
+            ast::Command::Compound(compound, redirects) => (self.compound(compound, depth), redirects),
+            ast::Command::Function(function) => {
+                self.functions.push(function.fname.value.clone());
+                (self.compound(&function.body.0, depth), &function.body.1)
+            }
+            ast::Command::ExtendedTest(test, redirects) => {
+                self.test(&test.expr, depth);
+                (Printed::new(), redirects)
+            }
+        };
+        input.extend(redirects.iter().flat_map(|list| &list.0).flat_map(|redirect| self.redirect(redirect, depth)));
+        self.copy(&input, programs::STANDARD_INPUT);
+        stages.push(Vec::new());
+        printed
+    }
+
+    fn compound(&mut self, compound: &CompoundCommand, depth: usize) -> Printed {
+        let lists: Vec<&ast::CompoundList> = match compound {
+            CompoundCommand::Arithmetic(command) => {
+                self.arithmetic(&command.expr.value, depth);
+                Vec::new()
+            }
+            CompoundCommand::ArithmeticForClause(clause) => {
+                for part in [&clause.initializer, &clause.condition, &clause.updater].into_iter().flatten() {
+                    self.arithmetic(&part.value, depth);
+                }
+                vec![&clause.body.list]
+            }
+            CompoundCommand::BraceGroup(group) => vec![&group.list],
+            CompoundCommand::Subshell(subshell) => vec![&subshell.list],
+            CompoundCommand::ForClause(clause) => {
+                let values: Vec<_> = match &clause.values {
+                    Some(values) => {
+                        values.iter().flat_map(|value| self.word(&value.value, Use::UNQUOTED, depth)).collect()
+                    }
+                    None => vec![POSITIONAL.into()],
+                };
+                self.mark(&values, Use::QUOTED);
+                self.copy(&values, &clause.variable_name);
+                vec![&clause.body.list]
+            }
+            CompoundCommand::CaseClause(clause) => {
+                for word in clause.cases.iter().flat_map(|case| &case.patterns).chain([&clause.value]) {
+                    self.word(&word.value, Use::QUOTED, depth);
+                }
+                clause.cases.iter().filter_map(|case| case.cmd.as_ref()).collect()
+            }
+            CompoundCommand::IfClause(clause) => {
+                let others =
+                    clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
+                [&clause.condition, &clause.then].into_iter().chain(others).collect()
+            }
+            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
+                vec![&clause.0, &clause.1.list]
+            }
+            CompoundCommand::Coprocess(coprocess) => {
+                return self.command(&coprocess.body, Printed::new(), &mut Vec::new(), depth);
+            }
+        };
+        lists.into_iter().flat_map(|list| self.list(list, depth)).collect()
+    }
+
+    fn test(&mut self, test: &ExtendedTestExpr, depth: usize) {
+        use BinaryPredicate as Is;
+        match test {
+            ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => {
+                self.test(left, depth);
+                self.test(right, depth);
+            }
+            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => self.test(inner, depth),
+            ExtendedTestExpr::UnaryTest(predicate, word) => {
+                let names = self.word(&word.value, Use::QUOTED, depth);
+                if matches!(predicate, UnaryPredicate::ShellVariableIsSetAndAssigned) {
+                    self.mark(&names, Use::CODE);
+                }
+            }
+            ExtendedTestExpr::BinaryTest(
+                Is::ArithmeticEqualTo
+                | Is::ArithmeticNotEqualTo
+                | Is::ArithmeticLessThan
+                | Is::ArithmeticLessThanOrEqualTo
+                | Is::ArithmeticGreaterThan
+                | Is::ArithmeticGreaterThanOrEqualTo,
+                left,
+                right,
+            ) => [left, right].into_iter().for_each(|side| self.arithmetic(&side.value, depth)),
+            ExtendedTestExpr::BinaryTest(_, left, right) => {
+                for side in [left, right] {
+                    self.word(&side.value, Use::QUOTED, depth);
+                }
+            }
+        }
+    }
+
+    /// Returns the variables that it feeds to standard input.
+    fn redirect(&mut self, redirect: &IoRedirect, depth: usize) -> Printed {
+        match redirect {
+            IoRedirect::File(_, _, IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word))
+            | IoRedirect::OutputAndError(word, _) => {
+                self.word(&word.value, Use::QUOTED, depth);
+                Printed::new()
+            }
+            IoRedirect::File(_, _, IoFileRedirectTarget::ProcessSubstitution(_, subshell)) => {
+                self.list(&subshell.list, depth)
+            }
+            IoRedirect::HereDocument(_, document) if document.requires_expansion => {
+                self.quoted_text(&document.doc.value, depth)
+            }
+            IoRedirect::HereString(_, word) => self.word(&word.value, Use::QUOTED, depth),
+            IoRedirect::File(_, _, IoFileRedirectTarget::Fd(_)) | IoRedirect::HereDocument(..) => Printed::new(),
+        }
+    }
+
+    fn assignment(&mut self, assignment: &ast::Assignment, depth: usize) -> Printed {
+        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) = &assignment.name;
+        if let AssignmentName::ArrayElementName(_, index) = &assignment.name {
+            self.arithmetic(index, depth);
+        }
+        let mut names = Printed::new();
+        match &assignment.value {
+            AssignmentValue::Scalar(word) => names = self.word(&word.value, Use::QUOTED, depth),
+            AssignmentValue::Array(items) => {
+                for (index, word) in items {
+                    index.iter().for_each(|index| self.arithmetic(&index.value, depth));
+                    names.extend(self.word(&word.value, Use::UNQUOTED, depth));
+                }
+            }
+        }
+        self.copy(&names, name);
+        names
+    }
+
+    fn simple(
+        &mut self,
+        simple: &ast::SimpleCommand,
+        mut input: Printed,
+        stages: &mut Vec<Vec<String>>,
+        depth: usize,
+    ) -> Printed {
+        let name = simple.word_or_name.clone().map(Item::Word);
+        let prefix = simple.prefix.iter().flat_map(|prefix| &prefix.0);
+        let mut words: Vec<Word> = Vec::new();
+        for item in prefix.chain(&name).chain(simple.suffix.iter().flat_map(|suffix| &suffix.0)) {
+            match item {
+                Item::IoRedirect(redirect) => input.extend(self.redirect(redirect, depth)),
+                Item::AssignmentWord(assignment, _) if words.is_empty() => drop(self.assignment(assignment, depth)),
+                Item::AssignmentWord(assignment, word) => {
+                    let mut variables = self.assignment(assignment, depth);
+                    // To `make X=$Y` it is a word like any other.
+                    if !programs::DECLARERS.contains(&words[0].text.as_str()) {
+                        variables = self.word(&word.value, Use::UNQUOTED, depth);
+                    }
+                    words.push(Word::new(&word.value, variables));
+                }
+                Item::Word(word) => words.push(Word::new(&word.value, self.word(&word.value, Use::UNQUOTED, depth))),
+                Item::ProcessSubstitution(_, subshell) => input.extend(self.list(&subshell.list, depth)),
+            }
+        }
+        stages.push(words.iter().map(|word| word.text.clone()).collect());
+        self.run(&words, input, depth)
+    }
+}

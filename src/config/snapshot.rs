@@ -1,0 +1,115 @@
+//! The whole config at one moment. It never changes; each call holds the one that it began with.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::definition::INHERITED;
+use super::raw::{Explain, Gemini};
+use super::seen::Seen;
+use super::{Command, Definition, Layer, Source};
+use crate::output::Secrets;
+use crate::process::Environment;
+
+/// Holds the tool's name, and tells an mcp-cli started by a command that an agent is behind it.
+pub const TOOL_MARKER: &str = "MCP_CLI_TOOL";
+
+pub const TOKEN_NAME: &str = "MCP_CLI_TOKEN";
+
+/// Google's names, the winner first.
+pub const GEMINI_KEY_NAMES: [&str; 2] = ["GOOGLE_API_KEY", "GEMINI_API_KEY"];
+
+pub struct Snapshot {
+    pub source: Source,
+    pub commands: Vec<Arc<Command>>,
+    pub top: Arc<Layer>,
+    pub gemini: Gemini,
+    /// Whether anything in the config asks for Gemini.
+    pub uses_gemini: bool,
+    pub(super) files: Vec<Seen>,
+    pub(super) by_name: HashMap<String, usize>,
+    /// One for each of `INHERITED`, then Gemini's.
+    pub(super) settings: Vec<Definition>,
+    pub(super) secrets: OnceLock<Arc<Secrets>>,
+}
+
+impl Snapshot {
+    pub fn command(&self, name: &str) -> Option<&Arc<Command>> {
+        self.by_name.get(name).map(|&index| &self.commands[index])
+    }
+
+    /// Where a command with no `workingDirectory` of its own runs.
+    pub fn root(&self) -> &Path {
+        &self.top.folder
+    }
+
+    /// The config and its `envFile`s.
+    pub fn own_files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
+    /// Everything that can be approved.
+    pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
+        self.settings.iter().chain(self.commands.iter().map(|command| &command.definition))
+    }
+
+    /// What must be approved for `command` itself to run. Its steps are commands too.
+    pub fn definitions_behind<'a>(&'a self, command: &'a Command) -> impl Iterator<Item = &'a Definition> {
+        let inherited = INHERITED.iter().zip(&self.settings).filter(|(key, _)| command.definition.inherits(key));
+        let gemini = self.settings.last().filter(|_| command.explain() != Explain::Never);
+        inherited.map(|(_, setting)| setting).chain(gemini).chain([&command.definition])
+    }
+
+    /// What decides which files Gemini's tools can send, and with whose key.
+    pub fn definitions_behind_gemini(&self) -> impl Iterator<Item = &Definition> {
+        let matters =
+            |setting: &&Definition| ["(workingDirectory)", "(envFile)", "(gemini)"].contains(&setting.subject.as_str());
+        self.settings.iter().filter(matters)
+    }
+
+    /// Every secret of the server or of any command: one command can print another's.
+    pub fn secrets(&self) -> &Arc<Secrets> {
+        self.secrets.get_or_init(|| {
+            let layers = || self.commands.iter().map(|command| &command.own).chain([&*self.top]);
+            let inherited = Environment::default();
+            let inherited = inherited.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
+            let written: Vec<_> = layers().flat_map(Layer::variables).collect();
+            let written = written.iter().filter_map(|(name, value)| Some((*name, value.as_deref()?)));
+            let files: HashMap<_, _> =
+                layers().filter_map(|layer| Some((&layer.env_file.as_ref()?.path, layer))).collect();
+            let from_files = files.into_values().flat_map(Layer::file_variables);
+            Arc::new(Secrets::default().with(inherited.chain(written).chain(from_files)))
+        })
+    }
+
+    /// A path from the config: under the home folder with `~`, and otherwise from the project root.
+    pub fn expand(&self, path: &str) -> PathBuf {
+        let in_home = Path::new(path).strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        in_home.unwrap_or_else(|| self.root().join(path))
+    }
+
+    /// A command's variables, before its arguments.
+    pub fn environment(&self, command: &Command) -> Environment {
+        let mut environment = Environment::default();
+        let gemini_keys = GEMINI_KEY_NAMES.iter().filter(|_| self.uses_gemini);
+        gemini_keys.chain([&TOKEN_NAME]).for_each(|name| environment.unset(name));
+        let layers = [&*command.top, &command.own];
+        layers.iter().flat_map(|layer| layer.file_variables()).for_each(|(name, value)| environment.set(name, value));
+        for (name, value) in layers.iter().flat_map(|layer| layer.variables()) {
+            match value {
+                Some(value) => environment.set(name, &*value),
+                None => environment.unset(name),
+            }
+        }
+        if !command.extra_path().is_empty() {
+            let usual = environment.get("PATH").into_iter().flat_map(std::env::split_paths);
+            if let Ok(path) =
+                std::env::join_paths(command.extra_path().iter().map(|folder| self.expand(folder)).chain(usual))
+            {
+                environment.set("PATH", path);
+            }
+        }
+        environment.set(TOOL_MARKER, &command.name);
+        environment
+    }
+}

@@ -1,0 +1,64 @@
+//! Reading a `generateContent` response, where every field is optional.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Failure;
+use crate::text::quote;
+
+pub struct Answer {
+    /// As it was asked for, and as the server named it.
+    pub model: String,
+    pub model_version: String,
+    /// The model's turn, to be sent back unchanged: it may carry thought signatures.
+    pub content: Value,
+}
+
+impl Answer {
+    pub(super) fn read(model: String, mut response: Value) -> Result<Self, Failure> {
+        check_finish(&response)?;
+        let model_version = response["modelVersion"].as_str().unwrap_or(&model).into();
+        let content = response.pointer_mut("/candidates/0/content").map(Value::take).unwrap_or_default();
+        let answer = Self { model, model_version, content };
+        if answer.text().is_empty() && answer.function_calls().next().is_none() {
+            return Err("the answer was empty".into());
+        }
+        Ok(answer)
+    }
+
+    pub fn text(&self) -> String {
+        text_of(&self.content)
+    }
+
+    pub fn function_calls(&self) -> impl Iterator<Item = &Value> {
+        parts(&self.content).filter_map(|part| part.get("functionCall"))
+    }
+}
+
+fn parts(content: &Value) -> impl Iterator<Item = &Value> {
+    content["parts"].as_array().into_iter().flatten()
+}
+
+pub(super) fn text_of(content: &Value) -> String {
+    parts(content).filter(|part| part["thought"] != true).filter_map(|part| part["text"].as_str()).collect()
+}
+
+pub(super) fn check_finish(response: &Value) -> Result<(), Failure> {
+    if let Some(reason) = response["promptFeedback"]["blockReason"].as_str() {
+        return Err(format!("the prompt was blocked ({})", quote(reason)));
+    }
+    match response["candidates"][0]["finishReason"].as_str() {
+        Some("STOP") => Ok(()),
+        Some("MAX_TOKENS") => {
+            Err("the answer was cut off. Raise `maxOutputTokens`, which thinking counts against".into())
+        }
+        Some(reason) => Err(format!("the answer was stopped ({})", quote(reason))),
+        None => Err("the response held no finished answer".into()),
+    }
+}
+
+/// The JSON object in an answer. The CLI has no schema to hold the model to, so it may come in a code fence.
+pub fn structured<T: DeserializeOwned>(text: &str) -> Result<T, Failure> {
+    let object = text.find('{').and_then(|start| serde_json::Deserializer::from_str(&text[start..]).into_iter().next());
+    object.and_then(Result::ok).ok_or_else(|| "the answer was not in the form that was asked for".into())
+}

@@ -1,0 +1,59 @@
+//! The HTTP client, built on first use.
+
+use std::error::Error;
+use std::sync::OnceLock;
+
+use super::endpoint::Endpoint;
+use super::{Call, Failure};
+
+pub const UNAVAILABLE: Option<&str> = None;
+
+pub struct Response(reqwest::Response);
+
+/// The innermost cause, such as "Connection refused". The outer ones only repeat the URL.
+fn cause(error: &reqwest::Error) -> String {
+    std::iter::successors(Some(error as &dyn Error), |&error| error.source())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
+}
+
+pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> {
+    static CLIENT: OnceLock<Result<reqwest::Client, String>> = OnceLock::new();
+    let client = CLIENT.get_or_init(|| {
+        // A redirect would carry the key to another host.
+        let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        let builder = if endpoint.is_loopback { builder.no_proxy() } else { builder };
+        builder.user_agent(concat!("mcp-cli/", env!("CARGO_PKG_VERSION"))).build().map_err(|error| cause(&error))
+    });
+    let version = if call.path.starts_with('/') { String::new() } else { format!("/{}/", endpoint.version) };
+    let mut url =
+        reqwest::Url::parse(&format!("{}{version}{}", endpoint.base, call.path)).map_err(|error| error.to_string())?;
+    if !call.query.is_empty() {
+        url.query_pairs_mut().extend_pairs(&call.query);
+    }
+    let host = url.host_str().unwrap_or_default().to_owned();
+    let method = call.method.parse().map_err(|_| "not an HTTP method")?;
+    let request = client
+        .as_ref()?
+        .request(method, url)
+        .header("x-goog-api-key", &endpoint.key)
+        .header("content-type", "application/json");
+    let request = call.headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+    let request = if call.body.is_empty() && call.method != "POST" { request } else { request.body(call.body) };
+    request.send().await.map(Response).map_err(|error| format!("can't reach {host}: {}", cause(&error)))
+}
+
+impl Response {
+    pub fn status(&self) -> u16 {
+        self.0.status().as_u16()
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.0.headers().get(name)?.to_str().ok()
+    }
+
+    pub async fn chunk(&mut self) -> Result<Option<hyper::body::Bytes>, Failure> {
+        self.0.chunk().await.map_err(|error| format!("the answer broke off: {}", cause(&error)))
+    }
+}

@@ -1,0 +1,25 @@
+//! Turns a masked prompt into Gemini's answer, through the API or the CLI. Knows no tools.
+
+mod answer;
+mod cache;
+mod chain;
+mod cli;
+mod client;
+mod endpoint;
+mod explanation;
+mod refusal;
+mod stream;
+mod upload;
+
+#[cfg_attr(feature = "gemini", path = "http.rs")]
+#[cfg_attr(not(feature = "gemini"), path = "no_http.rs")]
+mod http;
+
+pub use answer::{Answer, structured};
+pub use cli::GEMINI_MARKER;
+pub use client::{Client, Gemini, Prompt, turn};
+pub use endpoint::Call;
+pub use explanation::Subject;
+
+/// Why there is no answer, in words for the user. Never holds the key.
+pub type Failure = String;

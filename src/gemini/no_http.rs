@@ -1,0 +1,28 @@
+//! Takes the place of the HTTP client in a build without the `gemini` feature.
+
+use super::endpoint::Endpoint;
+use super::{Call, Failure};
+
+const REASON: &str = "this mcp-cli was built without the `gemini` feature";
+
+pub const UNAVAILABLE: Option<&str> = Some(REASON);
+
+pub enum Response {}
+
+pub async fn send(_: &Endpoint, _: Call) -> Result<Response, Failure> {
+    Err(REASON.into())
+}
+
+impl Response {
+    pub fn status(&self) -> u16 {
+        match *self {}
+    }
+
+    pub fn header(&self, _: &str) -> Option<&str> {
+        match *self {}
+    }
+
+    pub async fn chunk(&mut self) -> Result<Option<hyper::body::Bytes>, Failure> {
+        match *self {}
+    }
+}

@@ -1,0 +1,59 @@
+//! What an error from the API means, and whether another model may do better.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::text::{clip, escape};
+
+/// Quotas for the day come back at a time that depends on the user's zone, so they are tried hourly.
+const LONG_REST: Duration = Duration::from_secs(3600);
+const SHORT_REST: Duration = Duration::from_secs(30);
+
+#[derive(PartialEq)]
+pub enum Remedy {
+    GiveUp,
+    NextModel { rest: Duration },
+    WithoutThinking,
+}
+
+pub struct Refusal {
+    pub reason: String,
+    pub remedy: Remedy,
+}
+
+impl Refusal {
+    pub fn read(status: u16, body: &Value, key: &str) -> Self {
+        let message = body["error"]["message"].as_str().unwrap_or_default();
+        let details = || body["error"]["details"].as_array().into_iter().flatten();
+        let said = escape(&clip(message.replace(key, "[masked]").lines().next().unwrap_or_default(), 200));
+        let said = if said.is_empty() { format!("HTTP {status}") } else { format!("HTTP {status}: {said}") };
+        let next = |reason: &str, rest| (reason.to_owned(), Remedy::NextModel { rest });
+        let (reason, remedy) = match status {
+            _ if status == 401 || details().any(|detail| detail["reason"] == "API_KEY_INVALID") => {
+                (format!("the key was rejected ({said})"), Remedy::GiveUp)
+            }
+            400 if message.to_lowercase().contains("thinking") => (said, Remedy::WithoutThinking),
+            402 => (format!("the prepaid credit is spent ({said})"), Remedy::GiveUp),
+            403 => (format!("the key is not allowed to do this ({said})"), Remedy::GiveUp),
+            404 => next(&format!("not found ({said})"), LONG_REST),
+            429 => {
+                let violations = details().filter_map(|detail| detail["violations"].as_array()).flatten();
+                let mut quotas = violations.filter_map(|violation| violation["quotaId"].as_str());
+                let delay = details().find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s')?.parse().ok());
+                // A daily quota's error also carries a delay of seconds, so it is looked for first.
+                if message.contains("limit: 0") {
+                    next("this key has no quota for it", LONG_REST)
+                } else if quotas.any(|quota| quota.contains("PerDay") || quota.contains("Daily")) {
+                    next("the daily quota is used up", LONG_REST)
+                } else {
+                    let delay = delay.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+                    next("over the rate limit or quota", delay.unwrap_or(SHORT_REST).min(LONG_REST))
+                }
+            }
+            408 | 500.. => next(&format!("server error ({said})"), Duration::ZERO),
+            _ => (said, Remedy::GiveUp),
+        };
+        Self { reason, remedy }
+    }
+}

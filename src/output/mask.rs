@@ -1,0 +1,183 @@
+//! Replaces secrets in text, keeping every line in its place.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::{Deref, Range};
+
+use super::clean;
+use super::secrets::{Found, Secrets};
+use crate::text::clip;
+
+const MASK: &str = "[masked]";
+
+/// Base64 runs shorter than this, outside a key's last line, are taken for words.
+const SHORTEST_KEY_RUN: usize = 16;
+
+/// Text that has been through the masker: the only kind that may leave the server.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct Masked(pub(super) String);
+
+impl Masked {
+    /// Joins the parts that aren't empty, each starting on a line of its own.
+    pub fn stack(parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut parts = parts.into_iter().filter(|part| !part.is_empty());
+        let mut whole = parts.next().unwrap_or_default().0;
+        for part in parts {
+            if !whole.ends_with('\n') {
+                whole.push('\n');
+            }
+            whole.push_str(&part);
+        }
+        Self(whole)
+    }
+
+    pub fn clipped(self, limit: usize) -> Self {
+        if self.len() <= limit { self } else { Self(clip(&self, limit).into_owned()) }
+    }
+}
+
+impl Deref for Masked {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Masked {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl From<Masked> for String {
+    fn from(text: Masked) -> Self {
+        text.0
+    }
+}
+
+impl Secrets {
+    /// Cleans and masks a whole text.
+    pub fn mask(&self, text: &str) -> Masked {
+        self.mask_verbatim(&clean(text.as_bytes()))
+    }
+
+    /// Stars out secrets in JSON text that may not parse, keeping every byte in its place.
+    pub fn blank_out_in_json(text: &str) -> String {
+        let pairs = regex::Regex::new(r#""([A-Z0-9_]+)"\s*:\s*"((?:[^"\\\n]|\\.)*)"#).expect("a valid pattern");
+        let secrets = Self::default().with(pairs.captures_iter(text).map(|pair| {
+            let (_, [name, value]) = pair.extract();
+            (name, value)
+        }));
+        let mut blanked = text.as_bytes().to_vec();
+        for range in Masker::default().ranges(&secrets, text) {
+            blanked[range].fill(b'*');
+        }
+        String::from_utf8_lossy(&blanked).into_owned()
+    }
+
+    /// Masks a text and changes nothing else in it.
+    pub fn mask_verbatim(&self, text: &str) -> Masked {
+        Masked(Masker::default().mask(self, text).into_owned())
+    }
+
+    /// Masks every string in a JSON value, keys too, and changes nothing else.
+    pub fn mask_json(&self, value: &serde_json::Value) -> serde_json::Value {
+        use serde_json::Value;
+        let mask = |text: &str| self.mask_verbatim(text).0;
+        match value {
+            Value::String(text) => mask(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.mask_json(item)).collect(),
+            Value::Object(fields) => fields.iter().map(|(key, item)| (mask(key), self.mask_json(item))).collect(),
+            scalar => scalar.clone(),
+        }
+    }
+
+    /// Masks before encoding, which would disguise a secret that holds a quote.
+    pub fn encode_json(&self, value: &serde_json::Value) -> Masked {
+        Masked(self.mask_json(value).to_string())
+    }
+}
+
+/// What masking must remember from one stretch of lines to the next.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Masker {
+    /// Inside a private key: how many more lines without key material it may have (headers, blanks).
+    key_slack: Option<u8>,
+}
+
+impl Masker {
+    pub fn mask<'a>(&mut self, secrets: &Secrets, text: &'a str) -> Cow<'a, str> {
+        let ranges = self.ranges(secrets, text);
+        if ranges.is_empty() {
+            return text.into();
+        }
+        let mut masked = String::with_capacity(text.len());
+        let mut done = 0;
+        for range in ranges {
+            masked.push_str(&text[done..range.start]);
+            masked.push_str(MASK);
+            done = range.end;
+        }
+        masked.push_str(&text[done..]);
+        masked.into()
+    }
+
+    /// The secret parts of `text`: in order, and apart from each other.
+    pub fn ranges(&mut self, secrets: &Secrets, text: &str) -> Vec<Range<usize>> {
+        let mut ranges = Vec::new();
+        let mut key_end = self.follow_key(text, 0, &mut ranges);
+        for found in secrets.find(text) {
+            match found {
+                Found::Secret(range) => ranges.push(range),
+                Found::KeyHeader(end) if end >= key_end => {
+                    self.key_slack = Some(5);
+                    key_end = self.follow_key(text, end, &mut ranges);
+                }
+                Found::KeyHeader(_) => {}
+            }
+        }
+        ranges.sort_unstable_by_key(|range| range.start);
+        ranges.dedup_by(|next, kept| {
+            let overlaps = next.start <= kept.end;
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
+            overlaps
+        });
+        ranges
+    }
+
+    /// Marks key material from `at` on, and returns where the key ends. Only base64 is taken,
+    /// since the lines may carry a prefix, and source code may name the header with no key after it.
+    fn follow_key(&mut self, text: &str, mut at: usize, ranges: &mut Vec<Range<usize>>) -> usize {
+        let is_base64 = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=' | '\\');
+        while let Some(slack) = self.key_slack.filter(|_| at < text.len()) {
+            let rest = &text[at..];
+            let stop = rest.match_indices(['\n', '-']).find(|(index, found)| {
+                *found == "\n" || rest[*index..].starts_with("-----END") || rest[*index..].starts_with("-----BEGIN")
+            });
+            let line = &rest[..stop.map_or(rest.len(), |(index, _)| index)];
+            let before = ranges.len();
+            let mut start = at;
+            for piece in line.split_inclusive(|c| !is_base64(c)) {
+                let run = piece.trim_end_matches(|c| !is_base64(c));
+                let ends_key = slack == 0 && run.len() % 4 == 0 && start + run.len() == at + line.len();
+                if run.len() >= SHORTEST_KEY_RUN || ends_key && !run.is_empty() {
+                    ranges.push(start..start + run.len());
+                }
+                start += piece.len();
+            }
+            let has_material = ranges[before..].iter().any(|range| range.len() >= 60);
+            at += line.len();
+            self.key_slack = match stop {
+                Some((_, "-")) => None,
+                _ if has_material => Some(0),
+                _ if ranges.len() > before && slack > 0 => Some(slack),
+                _ => slack.checked_sub(1),
+            };
+            at += usize::from(matches!(stop, Some((_, "\n"))));
+        }
+        at
+    }
+}

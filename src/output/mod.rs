@@ -1,0 +1,23 @@
+//! Turns a command's bytes into clean, masked text, keeps it, and picks what to show. Synchronous.
+
+mod clean;
+mod clues;
+mod excerpt;
+mod filter;
+mod log;
+mod mask;
+mod page;
+mod ranking;
+mod rules;
+mod secrets;
+mod store;
+mod transcript;
+mod view;
+
+pub use clean::clean;
+pub use mask::Masked;
+pub use page::{Page, search_pattern};
+pub use secrets::{Secrets, is_secret_name};
+pub use store::Store;
+pub use transcript::{Echo, Position, Transcript};
+pub use view::View;

@@ -1,0 +1,149 @@
+//! Reading kept output: a range of lines, or the lines that match.
+
+use std::fmt::Write;
+use std::ops::{Range, RangeInclusive};
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::log::count_lines;
+use super::{Masked, View};
+use crate::text::clip;
+
+const CONTEXT_LINES: u64 = 2;
+
+/// How much of a long line is shown around a match.
+const SNIPPET_BYTES: usize = 300;
+
+pub struct Page {
+    pub text: Masked,
+    /// Where to go on from, if not everything fitted.
+    pub next_line: Option<u64>,
+}
+
+pub fn search_pattern(pattern: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).multi_line(true).build()
+}
+
+impl View {
+    /// The lines verbatim, as many as fit in `limit` bytes.
+    pub fn page(&self, lines: RangeInclusive<u64>, limit: usize) -> Page {
+        const CUT: &str = " [… the line goes on; search shows any part of it]\n";
+        let mut text = String::new();
+        let (mut current, mut line_start) = (*lines.start(), 0);
+        for section in self.sections_from(*lines.start()) {
+            for (number, part) in (section.first_line..).zip(section.text.split_inclusive('\n')) {
+                if number > *lines.end() {
+                    return Page { text: Masked(text), next_line: None };
+                }
+                if number > current + 1 {
+                    return Page { text: Masked(text), next_line: Some(number) };
+                }
+                if number > current {
+                    (current, line_start) = (number, text.len());
+                }
+                text.push_str(part);
+                if text.len() > limit {
+                    if line_start > 0 {
+                        text.truncate(line_start);
+                    } else {
+                        text.truncate(text.floor_char_boundary(limit.saturating_sub(CUT.len())));
+                        text.push_str(CUT);
+                        current += 1;
+                    }
+                    let more = current <= self.lines().min(*lines.end());
+                    return Page { text: Masked(text), next_line: more.then_some(current) };
+                }
+            }
+        }
+        Page { text: Masked(text), next_line: None }
+    }
+
+    /// Matching lines as `N:text` with their neighbours as `N-text`, as grep prints them.
+    pub fn search(&self, pattern: &Regex, lines: RangeInclusive<u64>, limit: usize) -> Page {
+        // No line takes fewer than three bytes, so this is more matches than can fit.
+        let matches = self.matches(pattern, &lines, limit / 3 + 1);
+        let mut text = String::new();
+        let mut shown = 0;
+        for (index, (number, snippet)) in matches.iter().enumerate() {
+            let first = number.saturating_sub(CONTEXT_LINES).max(shown + 1);
+            let next = matches.get(index + 1).map_or(u64::MAX, |next| next.0);
+            let last = (number + CONTEXT_LINES).min(next - 1);
+            let mut group = String::from(if shown > 0 && first > shown + 1 { "--\n" } else { "" });
+            self.write_context(first..*number, &mut group);
+            let _ = writeln!(group, "{number}:{snippet}");
+            self.write_context(number + 1..last + 1, &mut group);
+            if text.len() + group.len() > limit {
+                if index == 0 {
+                    let text = Masked(format!("{number}:{snippet}")).clipped(limit);
+                    return Page { text, next_line: matches.get(1).map(|next| next.0) };
+                }
+                return Page { text: Masked(text), next_line: Some(*number) };
+            }
+            text.push_str(&group);
+            shown = last;
+        }
+        Page { text: Masked(text), next_line: None }
+    }
+
+    fn write_context(&self, mut wanted: Range<u64>, text: &mut String) {
+        while !wanted.is_empty()
+            && let Some(section) = self.sections_from(wanted.start).find(|section| !section.text.is_empty())
+            && section.first_line < wanted.end
+        {
+            for (number, line) in section.lines().take_while(|(number, _)| *number < wanted.end) {
+                let _ = writeln!(text, "{number}-{}", clip(line, SNIPPET_BYTES));
+                wanted.start = number + 1;
+            }
+        }
+    }
+
+    fn matches(&self, pattern: &Regex, lines: &RangeInclusive<u64>, most: usize) -> Vec<(u64, String)> {
+        let mut matches: Vec<(u64, String)> = Vec::new();
+        let mut buffer = Vec::new();
+        let blocks = self.blocks_from(*lines.start()).iter();
+        for block in blocks.take_while(|block| block.first_line <= *lines.end()) {
+            let text = block.bytes(&mut buffer);
+            let (mut number, mut counted) = (block.first_line, 0);
+            for (line, found) in matching_lines(pattern, text) {
+                number += count_lines(&text[counted..line.start]);
+                counted = line.start;
+                if lines.contains(&number) && matches.last().is_none_or(|last| last.0 != number) {
+                    matches.push((number, snippet(&text[line], found)));
+                }
+                if matches.len() == most {
+                    return matches;
+                }
+            }
+        }
+        matches
+    }
+}
+
+/// Each matching line, and where in it the match starts.
+fn matching_lines(pattern: &Regex, text: &[u8]) -> impl Iterator<Item = (Range<usize>, usize)> {
+    // Searching many lines at once is far quicker, until the pattern proves to match across them.
+    let mut skip_ahead = true;
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        while start < text.len() {
+            if skip_ahead {
+                let found = pattern.find_at(text, start)?;
+                skip_ahead = !found.as_bytes().contains(&b'\n');
+                start = memchr::memrchr(b'\n', &text[..found.start()]).map_or(0, |at| at + 1);
+            }
+            let end = memchr::memchr(b'\n', &text[start..]).map_or(text.len(), |at| start + at);
+            let line = std::mem::replace(&mut start, end + 1)..end;
+            if let Some(found) = pattern.find(&text[line.clone()]).filter(|_| line.start < text.len()) {
+                return Some((line, found.start()));
+            }
+        }
+        None
+    })
+}
+
+fn snippet(line: &[u8], found: usize) -> String {
+    let line = String::from_utf8_lossy(line);
+    let start = if line.len() <= SNIPPET_BYTES { 0 } else { found.saturating_sub(SNIPPET_BYTES / 3) };
+    let start = line.floor_char_boundary(start);
+    format!("{}{}", if start > 0 { "…" } else { "" }, clip(&line[start..], SNIPPET_BYTES))
+}

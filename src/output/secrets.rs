@@ -1,0 +1,224 @@
+//! What counts as a secret, and where one lies in a text.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use aho_corasick::{AhoCorasick, Input, MatchKind};
+use regex::bytes::{Regex, RegexBuilder};
+
+/// A well-known kind of token: how it starts, and the pattern of the whole.
+/// Where the pattern has a group, only the group is secret.
+struct Shape {
+    starts: &'static [&'static str],
+    pattern: &'static str,
+    /// The start also occurs inside ordinary words, as `sk-` does in `task-`.
+    begins_word: bool,
+}
+
+const fn shape(starts: &'static [&'static str], pattern: &'static str, begins_word: bool) -> Shape {
+    Shape { starts, pattern, begins_word }
+}
+
+const SHAPES: [Shape; 13] = [
+    shape(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], r"gh._\w{30,}", false),
+    shape(&["github_pat_"], r"github_pat_\w{30,}", false),
+    shape(&["glpat-"], r"glpat-[\w-]{20,}", false),
+    shape(&["AKIA", "ASIA"], r"A[KS]IA[A-Z0-9]{16}\b", true),
+    shape(&["AIza"], r"AIza[\w-]{30,}", false),
+    shape(&["AQ.", "ya29."], r"\w+\.[\w-]{30,}", true),
+    shape(&["xox"], r"xox[abeprs]-[\w-]{10,}", false),
+    shape(&["sk-"], r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})", true),
+    shape(&["sk_live_", "rk_live_", "sk_test_"], r"\w{8}[A-Za-z0-9]{16,}", false),
+    shape(&["npm_", "hf_"], r"[a-z]+_[A-Za-z0-9]{30,}", true),
+    shape(&["pypi-Ag"], r"pypi-[\w-]{40,}", false),
+    shape(&["eyJ"], r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*", true),
+    shape(&["://"], r#"://[^\s/:@]*:([^\s/"]+)@"#, false),
+];
+
+const KEY_HEADER: &str = "PRIVATE KEY";
+
+/// Shorter values match too much ordinary text to be hidden.
+const SHORTEST_SECRET: usize = 6;
+
+pub(super) enum Found {
+    Secret(Range<usize>),
+    /// A private key's first line, which ends here.
+    KeyHeader(usize),
+}
+
+#[derive(Clone, Copy)]
+enum Trigger {
+    Value,
+    Shape(usize),
+    KeyHeader,
+}
+
+/// The values to hide, besides the well-known shapes.
+#[derive(Default)]
+pub struct Secrets {
+    values: Vec<String>,
+    scanner: OnceLock<(AhoCorasick, Vec<Trigger>)>,
+}
+
+impl Secrets {
+    /// These secrets, and the values of those variables that look secret.
+    /// Text is masked by the line, so each line of a value counts alone.
+    pub fn with<'a>(&self, variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let secret = |(name, value): &(&str, &str)| is_secret_name(name) && !is_ordinary(value);
+        let lines = variables.into_iter().filter(secret).flat_map(|(_, value)| value.lines()).map(str::trim);
+        let lines = lines.filter(|line| line.len() >= SHORTEST_SECRET && !line.starts_with("-----"));
+        let mut values: Vec<_> = lines.map(String::from).chain(self.values.iter().cloned()).collect();
+        values.sort_unstable();
+        values.dedup();
+        Self { values, scanner: OnceLock::new() }
+    }
+
+    pub(super) fn longest(&self) -> usize {
+        self.values.iter().map(String::len).max().unwrap_or(0)
+    }
+
+    fn scanner(&self) -> &(AhoCorasick, Vec<Trigger>) {
+        self.scanner.get_or_init(|| {
+            let shapes = SHAPES.iter().enumerate();
+            let (needles, triggers): (Vec<_>, _) = shapes
+                .flat_map(|(index, shape)| shape.starts.iter().map(move |start| (*start, Trigger::Shape(index))))
+                .chain([(KEY_HEADER, Trigger::KeyHeader)])
+                .chain(self.values.iter().map(|value| (value.as_str(), Trigger::Value)))
+                .unzip();
+            let scanner = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(needles);
+            (scanner.expect("the environment's size bounds the needles"), triggers)
+        })
+    }
+
+    /// Everything secret in `text`, by its start. Finds may overlap.
+    pub(super) fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Found> + 'a {
+        let (scanner, triggers) = self.scanner();
+        let (mut from, mut token_end) = (0, 0);
+        std::iter::from_fn(move || {
+            loop {
+                let hit = scanner.find(Input::new(text).range(from..))?;
+                from = hit.start() + 1;
+                match triggers[hit.pattern()] {
+                    Trigger::Value => return Some(Found::Secret(hit.range())),
+                    Trigger::KeyHeader => {
+                        if let Some(end) = key_header_end(text, hit.range()) {
+                            return Some(Found::KeyHeader(end));
+                        }
+                    }
+                    Trigger::Shape(_) if hit.start() < token_end => {}
+                    Trigger::Shape(index) => {
+                        if let Some(token) = match_shape(index, text, hit.start()) {
+                            token_end = token.end;
+                            return Some(Found::Secret(token));
+                        }
+                    }
+                }
+            }
+        })
+    }
+
+    /// How much of an unfinished line can be shown: its end may be the start of a secret.
+    pub(super) fn settled_length(&self, line: &str) -> usize {
+        let value_start = self.values.iter().filter_map(|value| {
+            let earliest = line.len().saturating_sub(value.len() - 1);
+            (earliest..line.len()).find(|&at| value.as_bytes().starts_with(&line.as_bytes()[at..]))
+        });
+        let word = line.trim_end_matches(|c: char| !c.is_whitespace()).len();
+        let token_start = SHAPES.iter().flat_map(|shape| shape.starts).filter_map(|start| {
+            let at = word + line[word..].rfind(start)?;
+            match *start {
+                "://" => line[at + 3..].find(':').map(|colon| at + 3 + colon).filter(|&colon| {
+                    !line[colon + 1..].trim_start_matches(|c: char| c.is_ascii_digit()).is_empty()
+                        && !line[at + 3..].contains(['/', '@'])
+                }),
+                _ => line[word..].find(start).map(|first| word + first),
+            }
+        });
+        value_start.chain(token_start).min().unwrap_or(line.len())
+    }
+}
+
+fn key_header_end(text: &str, words: Range<usize>) -> Option<usize> {
+    let before = &text[text.floor_char_boundary(words.start.saturating_sub(32))..words.start];
+    let kind = before.rsplit_once("-----BEGIN ")?.1;
+    let after = text[words.end..].strip_prefix(" BLOCK").unwrap_or(&text[words.end..]);
+    let rest = after.strip_prefix("-----").filter(|_| !kind.contains('-'))?;
+    Some(text.len() - rest.len())
+}
+
+fn match_shape(index: usize, text: &str, start: usize) -> Option<Range<usize>> {
+    static PATTERNS: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
+    let shape = &SHAPES[index];
+    let (before, rest) = text.as_bytes().split_at(start);
+    let inside_word = before.last().is_some_and(|&byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    if shape.begins_word && inside_word && !before.ends_with(br"\n") {
+        return None;
+    }
+    let pattern = PATTERNS[index].get_or_init(|| {
+        let anchored = format!("^{}", shape.pattern);
+        RegexBuilder::new(&anchored).unicode(false).build().expect("the shapes are valid patterns")
+    });
+    if !pattern.is_match(rest) {
+        return None;
+    }
+    let secret = pattern.captures(rest)?.iter().flatten().last()?.range();
+    let secret = start + secret.start..start + secret.end;
+    let placeholder = text[secret.clone()].starts_with(['$', '<', '{', '*', '[']);
+    (!placeholder && !is_stock_word(&text[secret.clone()])).then_some(secret)
+}
+
+/// Judges by whole words, so that `GIT_ASKPASS`, `KEYBOARD` and `TOKEN_FILE` are not secret.
+pub fn is_secret_name(name: &str) -> bool {
+    const ENDINGS: [&str; 8] =
+        ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "CREDENTIAL", "CREDENTIALS"];
+    const WORDS: [&str; 9] = ["KEY", "KEYS", "SECRETS", "PASS", "PWD", "PAT", "AUTH", "AUTHORIZATION", "COOKIE"];
+    const ABOUT_A_SECRET: [&str; 19] = [
+        "FILE", "PATH", "DIR", "URL", "URI", "HOST", "COMMAND", "CMD", "HELPER", "PROVIDER", "SOCK", "ID", "NAME",
+        "USER", "TYPE", "MODE", "METHOD", "OPTS", "ENABLED",
+    ];
+    let name = name.to_ascii_uppercase();
+    let words = || name.split(['_', '-', '.']);
+    // Git reads whole settings from GIT_CONFIG_KEY_n.
+    let steers = name == "PWD" || name.starts_with("GIT_CONFIG_") || name.contains("PUBLIC_KEY");
+    !steers
+        && !words().next_back().is_some_and(|last| ABOUT_A_SECRET.contains(&last))
+        && words().any(|word| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
+}
+
+fn is_stock_word(value: &str) -> bool {
+    const STOCK: [&str; 24] = [
+        "admin",
+        "changeme",
+        "default",
+        "development",
+        "disabled",
+        "enabled",
+        "example",
+        "false",
+        "guest",
+        "localhost",
+        "mariadb",
+        "mysql",
+        "none",
+        "optional",
+        "pass",
+        "password",
+        "postgres",
+        "production",
+        "required",
+        "root",
+        "secret",
+        "test",
+        "testing",
+        "true",
+    ];
+    STOCK.iter().any(|word| word.eq_ignore_ascii_case(value))
+}
+
+fn is_ordinary(value: &str) -> bool {
+    let looks_random = value.contains(char::is_uppercase) && value.contains(char::is_numeric) && !value.contains('.');
+    let is_path = ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
+        || Path::new(value).is_absolute() && (!looks_random || Path::new(value).exists());
+    is_path || is_stock_word(value)
+}

@@ -1,0 +1,45 @@
+//! Where a path really leads, and where mcp-cli keeps its own files.
+
+use std::path::{Component, Path, PathBuf};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// Resolves `..` and symlinks in an absolute path, which need not exist. `None` for a loop of links.
+pub fn resolve(path: &Path) -> Option<PathBuf> {
+    resolve_noting_links(path, &mut Vec::new())
+}
+
+/// Like `resolve`, adding each symlink passed on the way to `links`.
+pub fn resolve_noting_links(path: &Path, links: &mut Vec<PathBuf>) -> Option<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            other => resolved.push(other),
+        }
+        // A dangling link is followed too: writing through it would create its target.
+        if matches!(component, Component::Normal(_))
+            && let Ok(target) = resolved.read_link()
+        {
+            links.push(resolved.clone());
+            resolved.pop();
+            resolved = (links.len() <= MOST_LINKS).then(|| resolve_noting_links(&resolved.join(target), links))??;
+        }
+    }
+    Some(resolved)
+}
+
+/// mcp-cli's folder under an XDG base folder. The specification says to ignore a relative one.
+pub fn own_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
+    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(under_home)))?.join("mcp-cli"))
+}
+
+pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
+    let mut folders = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    folders.recursive(true).create(path)
+}

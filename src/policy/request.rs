@@ -1,0 +1,21 @@
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use crate::config::Snapshot;
+
+/// One call of one tool, under the config that it began with.
+#[derive(Clone)]
+pub struct Request {
+    pub snapshot: Arc<Snapshot>,
+    pub tool: String,
+    pub arguments: Arc<Map<String, Value>>,
+    /// A person has said yes to this very request. Only the gate sets it.
+    pub(super) agreed: bool,
+}
+
+impl Request {
+    pub fn new(snapshot: Arc<Snapshot>, tool: impl Into<String>, arguments: Map<String, Value>) -> Self {
+        Self { snapshot, tool: tool.into(), arguments: Arc::new(arguments), agreed: false }
+    }
+}

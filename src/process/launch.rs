@@ -1,0 +1,72 @@
+use std::path::PathBuf;
+use std::{fmt, io};
+
+use super::{Environment, Sandbox};
+
+/// Exactly what to start.
+#[derive(Clone, PartialEq)]
+pub struct Launch {
+    /// The program and its flags; `None` for the platform's `sh -c`.
+    pub shell: Option<Vec<String>>,
+    /// The script, its `$0`, and its `"$@"`.
+    pub words: Vec<String>,
+    pub folder: PathBuf,
+    pub environment: Environment,
+    pub sandbox: Option<Sandbox>,
+    /// Gives the process a terminal, and the server a way to type on it.
+    pub interactive: bool,
+}
+
+impl Launch {
+    pub(super) fn argv(&self) -> Vec<String> {
+        let mut argv = self.shell.clone().unwrap_or_else(super::default_shell);
+        argv.extend_from_slice(&self.words);
+        argv
+    }
+
+    pub(super) fn failure(&self, error: io::Error) -> SpawnError {
+        if self.folder.is_dir() {
+            SpawnError::Program { program: self.argv().swap_remove(0), error }
+        } else {
+            SpawnError::Folder { folder: self.folder.clone() }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum SpawnError {
+    Folder { folder: PathBuf },
+    Program { program: String, error: io::Error },
+    Sandbox { reason: String },
+    Refused { reason: String },
+}
+
+impl fmt::Display for SpawnError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Folder { folder } => write!(
+                formatter,
+                "the folder {} does not exist. Create it, or correct `workingDirectory`",
+                folder.display()
+            ),
+            Self::Program { program, error } if error.kind() == io::ErrorKind::NotFound => {
+                write!(formatter, "`{program}` was not found")
+            }
+            Self::Program { program, error } => write!(formatter, "`{program}`: {error}"),
+            Self::Refused { reason } => formatter.write_str(reason),
+            Self::Sandbox { reason } => {
+                write!(formatter, "the sandbox can't be enforced, so nothing was run: {reason}")
+            }
+        }
+    }
+}
+
+/// Whether dash or bash takes `word` for a built-in or a keyword, and not a program.
+pub fn is_shell_word(word: &str) -> bool {
+    const WORDS: &str = ". : [ alias bg bind break builtin caller case cd chdir command compgen complete compopt \
+        continue coproc declare dirs disown do done echo elif else enable esac eval exec exit export false fc fg fi \
+        for function getopts hash help history if in jobs kill let local logout mapfile popd printf pushd pwd read \
+        readarray readonly return select set shift shopt source suspend test then time times trap true type \
+        typeset ulimit umask unalias unset until wait while";
+    WORDS.split(' ').any(|own| own == word)
+}

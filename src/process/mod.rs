@@ -1,0 +1,19 @@
+//! Starts, confines and stops processes. Knows no config, MCP or JSON.
+
+mod environment;
+mod exit;
+mod launch;
+mod sandbox;
+
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+pub use environment::Environment;
+pub use exit::Exit;
+pub use launch::{Launch, SpawnError, is_shell_word};
+pub use platform::{Child, Input, default_shell, find_program, run_reaper_if_asked, standard_streams, termination};
+pub use sandbox::Sandbox;
+
+/// How long a process gets to tidy up between TERM and KILL.
+pub const STOP_GRACE: std::time::Duration = std::time::Duration::from_secs(2);

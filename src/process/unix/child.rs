@@ -1,0 +1,159 @@
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::Arc;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions};
+use rustix::termios::{self, Winsize};
+use tempfile::TempDir;
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::confine::Confinement;
+use super::session::Stopping;
+use super::spawn::Spawn;
+use super::{find_program, plain, reaper};
+use crate::process::{Exit, Launch, SpawnError};
+
+/// A started command. Its leader is reaped only on drop, so that the id which names its session
+/// can't pass to a stranger while it may still be signalled.
+pub struct Child {
+    leader: Pid,
+    output: Arc<AsyncFd<OwnedFd>>,
+    interactive: bool,
+    scratch: Option<TempDir>,
+}
+
+/// The keyboard of an interactive child.
+#[derive(Clone)]
+pub struct Input(Arc<AsyncFd<OwnedFd>>);
+
+impl Child {
+    pub fn spawn(launch: &Launch) -> Result<Self, SpawnError> {
+        let unenforceable = |reason| SpawnError::Sandbox { reason };
+        let failure = |error| launch.failure(error);
+        let (ours, theirs) = if launch.interactive { terminal() } else { pipe() }.map_err(failure)?;
+        let interest = if launch.interactive { Interest::READABLE | Interest::WRITABLE } else { Interest::READABLE };
+        // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` holds it.
+        let output = unsafe { AsyncFd::register_with_interest(ours, interest) };
+        let output = Arc::new(output.map_err(|error| failure(error.into()))?);
+        let mut environment = std::borrow::Cow::Borrowed(&launch.environment);
+        let (mut scratch, mut confinement) = (None, None);
+        if let Some(sandbox) = &launch.sandbox {
+            let folder = scratch_folder().map_err(|error| unenforceable(format!("no private TMPDIR: {error}")))?;
+            environment.to_mut().set("TMPDIR", folder.path());
+            confinement = Some(Confinement::new(sandbox, folder.path()).map_err(unenforceable)?);
+            scratch = Some(folder);
+        }
+        reaper::start();
+        let start = |program: &std::path::Path, argv: &[String]| {
+            let spawn =
+                Spawn { program, argv, folder: &launch.folder, environment: &environment, output: theirs.as_fd() };
+            match &confinement {
+                Some(confinement) => confinement.start(&spawn, launch.interactive),
+                None if launch.interactive => spawn.with_setup(true, || Ok(())),
+                None => spawn.quickly(),
+            }
+        };
+        let through_shell = || {
+            let argv = launch.argv();
+            let program = find_program(&argv[0], environment.get("PATH"), &launch.folder);
+            let program = program.or_else(|| argv[0].contains('/').then(|| argv[0].clone().into()));
+            start(&program.ok_or(io::ErrorKind::NotFound)?, &argv)
+        };
+        // Whatever goes wrong without sh, such as a script with no `#!`, is for sh to handle.
+        let direct = plain::command(launch).and_then(|(program, argv)| start(&program, &argv).ok());
+        let leader = direct.map_or_else(through_shell, Ok).map_err(failure)?;
+        reaper::watch(leader);
+        Ok(Self { leader, output, interactive: launch.interactive, scratch })
+    }
+
+    pub fn input(&self) -> Option<Input> {
+        self.interactive.then(|| Input(self.output.clone()))
+    }
+
+    /// Zero once every writer has gone.
+    pub async fn read(&self, buffer: &mut [u8]) -> usize {
+        // A terminal reports its last writer's leaving as an error.
+        self.output.async_io(Interest::READABLE, |fd| Ok(rustix::io::read(fd, &mut *buffer)?)).await.unwrap_or(0)
+    }
+
+    /// Lets a command that prints a lot run ahead of its reader.
+    pub fn widen_output(&self) {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(self.output.get_ref(), 1024 * 1024);
+    }
+
+    /// Waits for the main process alone.
+    pub async fn wait(&self) -> Exit {
+        let mut exits = signal(SignalKind::child()).expect("SIGCHLD can be caught");
+        loop {
+            let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+            match rustix::process::waitid(WaitId::Pid(self.leader), options) {
+                Ok(Some(status)) => {
+                    let by_signal = status.terminating_signal().map(Exit::Signal);
+                    return by_signal.unwrap_or(Exit::Code(status.exit_status().unwrap_or(-1)));
+                }
+                Ok(None) => drop(exits.recv().await),
+                Err(Errno::INTR) => {}
+                Err(_) => return Exit::Code(-1),
+            }
+        }
+    }
+
+    /// Ends everything that the command started.
+    pub async fn stop(&self) {
+        let mut stopping = Stopping::begin([self.leader]);
+        while let Some(pause) = stopping.advance() {
+            tokio::time::sleep(pause).await;
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        reaper::release(self.leader);
+        let _ = rustix::process::waitpid(Some(self.leader), WaitOptions::NOHANG);
+        self.scratch.take();
+    }
+}
+
+impl Input {
+    pub async fn send(&self, mut bytes: &[u8]) -> io::Result<()> {
+        while !bytes.is_empty() {
+            let written = self.0.async_io(Interest::WRITABLE, |fd| Ok(rustix::io::write(fd, bytes)?)).await?;
+            bytes = &bytes[written..];
+        }
+        Ok(())
+    }
+}
+
+fn scratch_folder() -> io::Result<TempDir> {
+    use std::os::unix::fs::PermissionsExt;
+    tempfile::Builder::new()
+        .prefix(&reaper::scratch_prefix(rustix::process::getpid()))
+        .permissions(PermissionsExt::from_mode(0o700))
+        .tempdir()
+}
+
+fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {
+    let (reader, writer) = io::pipe()?;
+    rustix::fs::fcntl_setfl(&reader, OFlags::NONBLOCK)?;
+    Ok((reader.into(), writer.into()))
+}
+
+fn terminal() -> io::Result<(OwnedFd, OwnedFd)> {
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+    let ours = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
+    rustix::io::fcntl_setfd(&ours, rustix::io::FdFlags::CLOEXEC)?;
+    rustix::fs::fcntl_setfl(&ours, OFlags::NONBLOCK)?;
+    grantpt(&ours)?;
+    unlockpt(&ours)?;
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let theirs = rustix::fs::open(ptsname(&ours, Vec::new())?, flags, Mode::empty())?;
+    // Wide, so that a line editor neither wraps nor scrolls what it echoes.
+    termios::tcsetwinsize(&theirs, Winsize { ws_row: 50, ws_col: 4000, ws_xpixel: 0, ws_ypixel: 0 })?;
+    Ok((ours, theirs))
+}

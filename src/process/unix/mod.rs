@@ -1,0 +1,73 @@
+//! Each command leads a session of its own: it has no terminal to read from, and the session
+//! names everything that it started.
+
+mod child;
+mod plain;
+mod reaper;
+mod session;
+mod spawn;
+mod streams;
+
+#[cfg_attr(target_os = "linux", path = "landlock.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "seatbelt.rs")]
+mod confine;
+#[cfg(target_os = "linux")]
+mod seccomp;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::Access;
+use tokio::signal::unix::{SignalKind, signal};
+
+pub use child::{Child, Input};
+pub use confine::sandbox_obstacle;
+pub use reaper::run_reaper_if_asked;
+pub use streams::standard_streams;
+
+pub fn default_shell() -> Vec<String> {
+    vec!["/bin/sh".into(), "-c".into()]
+}
+
+/// Searches as sh does from `folder`: the first executable file wins.
+pub fn find_program(name: &str, path: Option<&OsStr>, folder: &Path) -> Option<PathBuf> {
+    let runnable = |file: &Path| rustix::fs::access(file, Access::EXEC_OK).is_ok() && file.is_file();
+    if name.contains('/') {
+        return runnable(&folder.join(name)).then(|| name.into());
+    }
+    std::env::split_paths(path?).map(|entry| entry.join(name)).find(|file| runnable(&folder.join(file)))
+}
+
+/// Listens from now on, and resolves to the exit code that suits the signal received.
+pub fn termination() -> impl Future<Output = u8> {
+    let listen = |kind| signal(kind).expect("these signals can be caught");
+    let [mut hangup, mut interrupt, mut terminate] =
+        [SignalKind::hangup(), SignalKind::interrupt(), SignalKind::terminate()].map(listen);
+    async move {
+        tokio::select! {
+            _ = hangup.recv() => 129,
+            _ = interrupt.recv() => 130,
+            _ = terminate.recv() => 143,
+        }
+    }
+}
+
+pub fn signal_name(signal: i32) -> Option<&'static str> {
+    Some(match signal {
+        libc::SIGHUP => "SIGHUP",
+        libc::SIGINT => "SIGINT",
+        libc::SIGQUIT => "SIGQUIT",
+        libc::SIGILL => "SIGILL",
+        libc::SIGTRAP => "SIGTRAP",
+        libc::SIGABRT => "SIGABRT",
+        libc::SIGBUS => "SIGBUS",
+        libc::SIGFPE => "SIGFPE",
+        libc::SIGKILL => "SIGKILL",
+        libc::SIGSEGV => "SIGSEGV",
+        libc::SIGPIPE => "SIGPIPE",
+        libc::SIGTERM => "SIGTERM",
+        libc::SIGXCPU => "SIGXCPU",
+        libc::SIGXFSZ => "SIGXFSZ",
+        _ => return None,
+    })
+}

@@ -1,0 +1,138 @@
+//! Each command runs in a job object, which Windows ends when the server's handle to it closes.
+
+use std::ffi::OsStr;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::process::ChildStdin;
+use tokio::sync::{Mutex, mpsc};
+
+use super::{Exit, Launch, SpawnError};
+use crate::sync::lock;
+
+/// No larger than the smallest buffer that `read` is given.
+const CHUNK_BYTES: usize = 4096;
+
+/// Waiting on the job would wait for all its members, so the main process is polled.
+const EXIT_POLL: Duration = Duration::from_millis(5);
+
+pub struct Child {
+    job: std::sync::Mutex<Box<dyn ChildWrapper>>,
+    output: Mutex<mpsc::Receiver<Vec<u8>>>,
+    input: Option<Input>,
+}
+
+/// A pipe: an interactive child gets no console here.
+#[derive(Clone)]
+pub struct Input(Arc<Mutex<ChildStdin>>);
+
+impl Child {
+    pub fn spawn(launch: &Launch) -> Result<Self, SpawnError> {
+        if let Some(reason) = launch.sandbox.as_ref().and_then(|_| sandbox_obstacle()) {
+            return Err(SpawnError::Sandbox { reason });
+        }
+        Self::start(launch).map_err(|error| launch.failure(error))
+    }
+
+    fn start(launch: &Launch) -> io::Result<Self> {
+        let argv = launch.argv();
+        let program = find_program(&argv[0], launch.environment.get("PATH"), &launch.folder);
+        let (mut reader, writer) = io::pipe()?;
+        let mut command = tokio::process::Command::new(program.ok_or(io::ErrorKind::NotFound)?);
+        command.args(&argv[1..]).current_dir(&launch.folder).env_clear().envs(launch.environment.iter());
+        command.stdin(if launch.interactive { Stdio::piped() } else { Stdio::null() });
+        command.stdout(writer.try_clone()?).stderr(writer);
+        let mut job = CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn()?;
+        let input = job.stdin().take().map(|stdin| Input(Arc::new(Mutex::new(stdin))));
+        let (chunks, output) = mpsc::channel(16);
+        std::thread::spawn(move || {
+            let mut buffer = [0; CHUNK_BYTES];
+            while let Ok(length @ 1..) = reader.read(&mut buffer)
+                && chunks.blocking_send(buffer[..length].to_vec()).is_ok()
+            {}
+        });
+        Ok(Self { job: job.into(), output: output.into(), input })
+    }
+
+    pub fn input(&self) -> Option<Input> {
+        self.input.clone()
+    }
+
+    pub async fn read(&self, buffer: &mut [u8]) -> usize {
+        let chunk = self.output.lock().await.recv().await.unwrap_or_default();
+        buffer[..chunk.len()].copy_from_slice(&chunk);
+        chunk.len()
+    }
+
+    /// An anonymous pipe's size is fixed here.
+    pub fn widen_output(&self) {}
+
+    pub async fn wait(&self) -> Exit {
+        loop {
+            let status = lock(&self.job).inner_mut().try_wait();
+            match status {
+                Ok(None) => tokio::time::sleep(EXIT_POLL).await,
+                ended => return Exit::Code(ended.ok().flatten().and_then(|status| status.code()).unwrap_or(-1)),
+            }
+        }
+    }
+
+    pub async fn stop(&self) {
+        let _ = lock(&self.job).start_kill();
+    }
+}
+
+impl Input {
+    pub async fn send(&self, bytes: &[u8]) -> io::Result<()> {
+        let mut stdin = self.0.lock().await;
+        stdin.write_all(bytes).await?;
+        stdin.flush().await
+    }
+}
+
+/// Git's `sh`, which its installer leaves off the `PATH`.
+pub fn default_shell() -> Vec<String> {
+    let git = find_program("git", std::env::var_os("PATH").as_deref(), Path::new("."));
+    let beside_git = git.iter().flat_map(|git| git.ancestors().skip(2).take(2)).map(PathBuf::from);
+    let usual = std::env::var_os("ProgramFiles").map(|folder| Path::new(&folder).join("Git"));
+    let sh = beside_git.chain(usual).map(|root| root.join(r"bin\sh.exe")).find(|sh| sh.is_file());
+    vec![sh.map_or("sh".into(), |sh| sh.display().to_string()), "-c".into()]
+}
+
+pub fn find_program(name: &str, path: Option<&OsStr>, folder: &Path) -> Option<PathBuf> {
+    let places = if name.contains(['/', '\\']) { vec![PathBuf::new()] } else { std::env::split_paths(path?).collect() };
+    let files =
+        |place: PathBuf| [".exe", ".cmd", ".bat", ""].map(|ending| folder.join(&place).join(format!("{name}{ending}")));
+    places.into_iter().flat_map(files).find(|file| file.is_file())
+}
+
+pub fn termination() -> impl Future<Output = u8> {
+    let mut interrupt = tokio::signal::windows::ctrl_c().expect("Ctrl-C can be caught");
+    async move {
+        interrupt.recv().await;
+        130
+    }
+}
+
+/// Job objects need no helper.
+pub fn run_reaper_if_asked() {}
+
+pub fn sandbox_obstacle() -> Option<String> {
+    Some("Windows has none; run mcp-cli under WSL, or remove `sandbox`".into())
+}
+
+pub fn signal_name(_: i32) -> Option<&'static str> {
+    None
+}
+
+type Streams = (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>);
+
+/// The standard streams are never sockets here.
+pub fn standard_streams() -> Option<Streams> {
+    None
+}

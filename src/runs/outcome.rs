@@ -1,0 +1,83 @@
+use std::fmt;
+use std::time::Duration;
+
+use crate::process::Exit;
+
+#[derive(Clone, PartialEq)]
+pub enum Ending {
+    Exited(Exit),
+    /// `waiting_for` is set if the command never got its turn.
+    TimedOut {
+        after: Duration,
+        waiting_for: Option<String>,
+    },
+    Stopped,
+    NotStarted(String),
+    /// The endings of work that isn't one process.
+    Done,
+    Failed(String),
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Exited(exit) => exit.fmt(formatter),
+            Self::TimedOut { after, waiting_for } => {
+                write!(formatter, "timed out after {}", humantime::format_duration(*after))?;
+                waiting_for.iter().try_for_each(|what| write!(formatter, ", still waiting for {what}"))
+            }
+            Self::Stopped => formatter.write_str("stopped"),
+            Self::NotStarted(reason) => write!(formatter, "could not start: {reason}"),
+            Self::Done => formatter.write_str("done"),
+            Self::Failed(reason) => formatter.write_str(reason),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Outcome {
+    pub ending: Ending,
+    pub succeeded: bool,
+    /// What the reader needs besides the output, such as the `PATH` that was searched.
+    pub hints: Vec<String>,
+    /// A line for each step.
+    pub steps: Vec<String>,
+    /// The step that failed, and the line where its output begins.
+    pub failed_step: Option<(String, u64)>,
+    pub duration: Duration,
+    /// Gemini's, for one of its tools.
+    pub tokens: u64,
+}
+
+impl From<Ending> for Outcome {
+    fn from(ending: Ending) -> Self {
+        let succeeded = ending == Ending::Done;
+        Self {
+            ending,
+            succeeded,
+            hints: Vec::new(),
+            steps: Vec::new(),
+            failed_step: None,
+            duration: Duration::ZERO,
+            tokens: 0,
+        }
+    }
+}
+
+impl Outcome {
+    /// How it ended, on one line.
+    pub fn headline(&self) -> String {
+        match &self.failed_step {
+            Some((step, _)) => format!("{} in step {step}", self.ending),
+            None => self.ending.to_string(),
+        }
+    }
+
+    pub fn exit_code(&self) -> Option<i32> {
+        match self.ending {
+            Ending::Exited(exit) => Some(exit.code()),
+            Ending::Done => Some(0),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Running a plan's steps in order, into one transcript.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::supervise::{Deadline, interruption};
+use super::{Ending, Outcome, Run, Runs};
+use crate::config::Mode;
+use crate::policy::Plan;
+use crate::text::elapsed;
+
+/// A step that never becomes ready must not hold the sequence for ever.
+const LONGEST_WAIT_FOR_STEP: Duration = Duration::from_secs(10 * 60);
+
+struct Sequence<'a> {
+    runs: &'a Arc<Runs>,
+    run: &'a Run,
+    report: Vec<String>,
+    /// The background steps that this sequence started, and so stops.
+    started: Vec<Arc<Run>>,
+}
+
+impl Runs {
+    pub(super) async fn run_plan(self: &Arc<Self>, run: &Run, plan: &Arc<Plan>) -> Outcome {
+        if let Plan::Job(job) = &**plan {
+            return self.run_job(run, job, None).await;
+        }
+        let mut sequence = Sequence { runs: self, run, report: Vec::new(), started: Vec::new() };
+        let outcome = sequence.perform(plan, None).await;
+        let Sequence { mut report, started, .. } = sequence;
+        started.iter().for_each(|background| background.stop.cancel());
+        for background in started {
+            background.ended().await;
+        }
+        let skipped = plan.jobs().into_iter().skip(report.len());
+        report.extend(skipped.map(|job| format!("{}: not run", job.command.name)));
+        Outcome { steps: report, ..outcome }
+    }
+}
+
+impl Sequence<'_> {
+    fn perform<'a>(
+        &'a mut self,
+        plan: &'a Arc<Plan>,
+        outer: Option<Deadline>,
+    ) -> Pin<Box<dyn Future<Output = Outcome> + Send + 'a>> {
+        Box::pin(async move {
+            let job = match &**plan {
+                Plan::Job(job) => job,
+                Plan::Steps { command, steps } => {
+                    let deadline = Deadline::within(outer, command.timeout());
+                    for step in steps {
+                        let outcome = self.perform(step, deadline).await;
+                        if !outcome.succeeded {
+                            return outcome;
+                        }
+                    }
+                    return Ending::Done.into();
+                }
+            };
+            let (name, began) = (&job.command.name, Instant::now());
+            self.run.transcript().note(&format!("--- {name} ---"));
+            let first_line = self.run.transcript().position().line;
+            let outcome = match job.command.mode {
+                Mode::Foreground => self.runs.run_job(self.run, job, outer).await,
+                Mode::Background | Mode::Repl => self.bring_up(plan, outer).await,
+            };
+            let how = if outcome.ending == Ending::Done { "ready".into() } else { outcome.ending.to_string() };
+            self.report.push(format!("{name}: {how} ({})", elapsed(began.elapsed())));
+            Outcome { failed_step: Some((name.clone(), first_line)), ..outcome }
+        })
+    }
+
+    async fn bring_up(&mut self, plan: &Arc<Plan>, outer: Option<Deadline>) -> Outcome {
+        let ready = plan.command().ready.as_ref();
+        // A second copy of a dev server that is already up would fight it for its port.
+        let (background, is_ours) = match self.runs.rejoin(plan).await {
+            Some(live) => (live, false),
+            None => {
+                self.runs.stop_outdated(plan).await;
+                (self.runs.start_plan(plan, &self.run.secrets, |_| {}), true)
+            }
+        };
+        self.started.extend(is_ours.then(|| background.clone()));
+        let deadline = Deadline::within(outer, Some(LONGEST_WAIT_FOR_STEP));
+        let patience = if ready.is_some() { Duration::MAX } else { Run::LONGEST_WAIT_FOR_READY };
+        let outcome = tokio::select! {
+            _ = tokio::time::timeout(patience, background.ready(ready)) => {
+                background.outcome().map_or(Ending::Done.into(), Arc::unwrap_or_clone)
+            }
+            ending = interruption(deadline, &self.run.stop) => ending.into(),
+        };
+        let (output, _) = background.transcript().view().excerpt(1, background.reply_bytes, !outcome.succeeded);
+        self.run.write(output.as_bytes());
+        outcome
+    }
+}

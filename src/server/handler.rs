@@ -1,0 +1,202 @@
+//! Answers MCP requests in both eras: with `initialize` and a session, and from 2026 without.
+
+use std::sync::{Arc, OnceLock};
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeRequestParams,
+    InitializeResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
+    ServerCapabilities, ServerConfig, SubscriptionFilter, Tool, ToolAnnotations,
+};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::asking;
+use super::http::Disconnect;
+use crate::call::Caller;
+use crate::output::Masked;
+use crate::policy::{Answer, Waiting};
+use crate::tools::{self, Toolbox, Unfinished};
+
+/// Keeps clients that never close their sessions from filling memory.
+const MOST_SESSIONS: usize = 1024;
+
+/// What every connection shares.
+pub struct Server {
+    pub(super) toolbox: Toolbox,
+    /// Ends the streams that would otherwise stay open for ever.
+    pub(super) closing: CancellationToken,
+    questions: Waiting,
+    sessions: Arc<Semaphore>,
+}
+
+impl Server {
+    pub fn new(toolbox: Toolbox) -> Arc<Self> {
+        let sessions = Arc::new(Semaphore::new(MOST_SESSIONS));
+        Arc::new(Self { toolbox, closing: CancellationToken::new(), questions: Waiting::default(), sessions })
+    }
+}
+
+/// One session, or in the 2026 revision over HTTP, one request.
+pub(super) struct Handler {
+    server: Arc<Server>,
+    session: OnceLock<OwnedSemaphorePermit>,
+    announcer: OnceLock<DropGuard>,
+}
+
+impl Handler {
+    pub fn new(server: Arc<Server>) -> Self {
+        Self { server, session: OnceLock::new(), announcer: OnceLock::new() }
+    }
+
+    async fn call(
+        &self,
+        call: CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+        mut caller: Caller,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Server { toolbox, questions, .. } = &*self.server;
+        let request = toolbox.request(call.name, call.arguments.unwrap_or_default());
+        let mut step = match call.request_state.map(|id| questions.take(&id, &request)) {
+            None => toolbox.call(&request, &caller).await,
+            Some(Some(question)) => {
+                Box::pin(toolbox.answer(question, asking::answer_in(call.input_responses), &caller)).await
+            }
+            Some(None) => Ok(toolbox.refuse(
+                &request,
+                &caller,
+                "this answer has expired, was used already, or is for another call. Call again.",
+            )),
+        };
+        loop {
+            let question = match step {
+                Ok(response) => {
+                    let content = vec![ContentBlock::text(response.text)];
+                    return Ok(if response.is_error {
+                        CallToolResult::error(content)
+                    } else {
+                        CallToolResult::success(content)
+                    }
+                    .into());
+                }
+                Err(Unfinished::UnknownTool(message)) => return Err(ErrorData::invalid_params(message, None)),
+                Err(Unfinished::Ask(question)) => *question,
+            };
+            let answer = if !asking::is_possible(context) {
+                Answer::None
+            } else if context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28) {
+                return Ok(asking::by_retry(question, questions));
+            } else {
+                let answer = caller.cancel.run_until_cancelled(asking::directly(&question, &context.peer));
+                self.server.closing.run_until_cancelled(answer).await.flatten().unwrap_or(Answer::None)
+            };
+            caller.began = tokio::time::Instant::now();
+            step = Box::pin(toolbox.answer(question, answer, &caller)).await;
+        }
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build();
+        ServerConfig::new(capabilities).with_server_info(Implementation::new("mcp-cli", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        let full = |_| ErrorData::internal_error(format!("the limit of {MOST_SESSIONS} sessions is reached"), None);
+        let _ = self.session.set(self.server.sessions.clone().try_acquire_owned().map_err(full)?);
+        let result = self.negotiate_initialize(&request);
+        context.peer.set_peer_info(request);
+        result
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.announcer.get_or_init(|| {
+            let (ended, mut reloads) = (self.server.closing.child_token(), self.server.toolbox.config.reloads());
+            tokio::spawn(ended.clone().run_until_cancelled_owned(async move {
+                while reloads.changed().await.is_ok() {
+                    let _ = context.peer.notify_tool_list_changed().await;
+                }
+            }));
+            ended.drop_guard()
+        });
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(requested.supported_by(&self.get_info().capabilities))
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut reloads = self.server.toolbox.config.reloads();
+        let announce = async {
+            while reloads.changed().await.is_ok() {
+                let _ = context.sink().notify_tool_list_changed().await;
+            }
+        };
+        tokio::select! {
+            () = announce => {}
+            () = context.cancelled() => {}
+            () = self.server.closing.cancelled() => {}
+        }
+        Ok(())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let convert = |tool: tools::Tool| {
+            let mut converted = Tool::new(tool.name, tool.description, tool.input_schema);
+            converted.annotations = tool
+                .annotations
+                .map(|hints| ToolAnnotations::from_raw(None, hints.read_only_hint, hints.destructive_hint, None, None));
+            converted
+        };
+        let snapshot = self.server.toolbox.config.current();
+        Ok(ListToolsResult::with_all_items(tools::list(&snapshot).into_iter().map(convert).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let client = context.client_info().map_or("unknown".into(), |client| client.name);
+        let token = context.meta.get_progress_token();
+        let (sender, lines) = token.is_some().then(|| mpsc::channel::<Masked>(1)).unzip();
+        let report_progress = async {
+            if let Some((token, mut lines)) = token.zip(lines) {
+                let mut sent = 0.0;
+                while let Some(line) = lines.recv().await {
+                    sent += 1.0;
+                    let _ = context
+                        .peer
+                        .notify_progress(ProgressNotificationParam::new(token.clone(), sent).with_message(line))
+                        .await;
+                }
+            }
+        };
+        let cancel_on_disconnect = async {
+            if let Some(disconnect) = Disconnect::of(&context) {
+                disconnect.happened().await;
+                context.ct.cancel();
+            }
+        };
+        let alongside = async {
+            tokio::join!(report_progress, cancel_on_disconnect);
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            // On the heap, as rmcp moves its handlers' futures several times a request.
+            response = Box::pin(self.call(call, &context, Caller::agent(client, context.ct.clone(), sender))) => response,
+            never = alongside => never,
+        }
+    }
+}

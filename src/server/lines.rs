@@ -1,0 +1,151 @@
+//! JSON-RPC, one message a line. Unlike rmcp's own transport, it says why a line was refused, tells
+//! when input has ended, and stops reading from a client that has stopped reading.
+
+use std::io;
+use std::sync::Arc;
+
+use rmcp::model::{ClientJsonRpcMessage, ErrorCode, RequestId, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::{mpsc, watch};
+use tokio_util::sync::CancellationToken;
+
+use super::LARGEST_MESSAGE;
+
+/// With this much unsent, no further request is read.
+const LARGEST_BACKLOG: usize = 8 * 1024 * 1024;
+
+/// A larger buffer is given back after its message.
+const KEPT_BUFFER: usize = 64 * 1024;
+
+pub struct Lines {
+    input: BufReader<Box<dyn AsyncRead + Send + Unpin>>,
+    line: Vec<u8>,
+    /// The rest of an oversized line is still to come.
+    skipping: bool,
+    output: mpsc::UnboundedSender<Vec<u8>>,
+    backlog: Arc<watch::Sender<usize>>,
+    ended: CancellationToken,
+}
+
+impl Lines {
+    /// `ended` is cancelled when the client has gone. The future does the writing, until this is dropped.
+    pub fn new(
+        input: Box<dyn AsyncRead + Send + Unpin>,
+        mut writer: Box<dyn AsyncWrite + Send + Unpin>,
+        ended: CancellationToken,
+    ) -> (Self, impl Future<Output = ()>) {
+        let (output, mut queue) = mpsc::unbounded_channel::<Vec<u8>>();
+        let backlog = Arc::new(watch::Sender::new(0));
+        let lines = Self {
+            input: BufReader::with_capacity(KEPT_BUFFER, input),
+            line: Vec::new(),
+            skipping: false,
+            output,
+            backlog: backlog.clone(),
+            ended: ended.clone(),
+        };
+        let writing = async move {
+            while let Some(line) = queue.recv().await {
+                if writer.write_all(&line).await.and(writer.flush().await).is_err() {
+                    ended.cancel();
+                }
+                backlog.send_modify(|bytes| *bytes -= line.len());
+            }
+        };
+        (lines, writing)
+    }
+
+    fn write(&self, message: &impl serde::Serialize) -> io::Result<()> {
+        let mut line = serde_json::to_vec(message)?;
+        line.push(b'\n');
+        self.backlog.send_modify(|bytes| *bytes += line.len());
+        self.output.send(line).map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn refuse(&self, id: Option<RequestId>, code: ErrorCode, message: String) {
+        crate::stderr::detail(|| &message);
+        let _ = self.write(&json!({ "jsonrpc": "2.0", "id": id, "error": ErrorData::new(code, message, None) }));
+    }
+
+    fn parse(&self, line: &[u8]) -> Option<ClientJsonRpcMessage> {
+        let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
+        if let parsed @ Some(_) = serde_json::from_slice(line).ok() {
+            return parsed;
+        }
+        match serde_json::from_slice::<Value>(line) {
+            Err(_) if line.is_empty() => {}
+            Err(error) => self.refuse(
+                None,
+                ErrorCode::PARSE_ERROR,
+                format!("a line was not JSON ({error}). Send one JSON-RPC message a line"),
+            ),
+            // A notification gets no answer, even when it can't be understood.
+            Ok(message) if message.get("id").is_none() && message["method"].is_string() => {}
+            Ok(message) => {
+                let id = message.get("method").and_then(|_| serde_json::from_value(message["id"].clone()).ok());
+                let reason = r#"not a JSON-RPC 2.0 request: one object with "jsonrpc": "2.0", an "id", a "method" and any "params""#;
+                self.refuse(id, ErrorCode::INVALID_REQUEST, reason.into());
+            }
+        }
+        None
+    }
+}
+
+/// The id of a request that was cut short, if it came before `params`, as it usually does.
+fn early_id(start: &[u8]) -> Option<RequestId> {
+    let before = &start[..memchr::memmem::find(&start[..1024], br#""params""#)?];
+    let closed: Value = serde_json::from_slice(&[before, br#""params":0}"#].concat()).ok()?;
+    serde_json::from_value(closed["id"].clone()).ok()
+}
+
+impl Transport<RoleServer> for Lines {
+    type Error = io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        std::future::ready(self.write(&message))
+    }
+
+    /// May be dropped at any await, so all progress is kept in `self`.
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            if *self.backlog.borrow() > LARGEST_BACKLOG {
+                let _ = self.backlog.subscribe().wait_for(|bytes| *bytes <= LARGEST_BACKLOG).await;
+            }
+            let available = self.input.fill_buf().await.unwrap_or_default();
+            let (newline, at_end) = (memchr::memchr(b'\n', available), available.is_empty());
+            let taken = newline.map_or(available.len(), |at| at + 1);
+            if at_end && self.line.is_empty() {
+                self.ended.cancel();
+                return None;
+            }
+            if !self.skipping {
+                self.line.extend_from_slice(&available[..newline.unwrap_or(taken)]);
+            }
+            self.input.consume(taken);
+            if self.line.len() > LARGEST_MESSAGE {
+                self.refuse(
+                    early_id(&self.line),
+                    ErrorCode::INVALID_REQUEST,
+                    "a message was over the limit of 16 MiB".into(),
+                );
+                (self.line, self.skipping) = (Vec::new(), true);
+            }
+            if newline.is_some() || at_end {
+                let message = self.parse(&self.line);
+                self.skipping = false;
+                self.line.clear();
+                self.line.shrink_to(KEPT_BUFFER);
+                if message.is_some() {
+                    return message;
+                }
+            }
+        }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

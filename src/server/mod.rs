@@ -1,0 +1,14 @@
+//! MCP over stdio and HTTP. The only module that knows rmcp.
+
+mod asking;
+mod handler;
+mod http;
+mod lines;
+mod stdio;
+
+pub use handler::Server;
+pub use http::{HttpOptions, serve_http};
+pub use stdio::serve_stdio;
+
+/// Keeps one message from filling memory.
+const LARGEST_MESSAGE: usize = 16 * 1024 * 1024;

@@ -1,0 +1,44 @@
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+
+use crate::{paths, stderr};
+
+/// Written into each approvals file and each line of the audit log.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// A folder private to the user, made when it is first written to.
+pub struct StateFolder {
+    path: Option<PathBuf>,
+    complained: Once,
+}
+
+impl StateFolder {
+    pub fn from_environment() -> Self {
+        Self { path: paths::own_folder("XDG_STATE_HOME", ".local/state"), complained: Once::new() }
+    }
+
+    pub fn join(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
+        self.path.as_ref().map(|path| path.join(name)).ok_or_else(|| io::Error::other("there is no home folder"))
+    }
+
+    /// Opens a file in the folder, creating both so that only the user can read them.
+    pub fn create(&self, name: impl AsRef<Path>, options: &mut OpenOptions) -> io::Result<File> {
+        let path = self.join(name)?;
+        paths::create_private_folder(path.parent().unwrap_or(&path))?;
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+        options.create(true).open(path)
+    }
+
+    pub fn complain(&self, error: &io::Error) {
+        self.complained.call_once(|| {
+            let path = self.path.as_deref().unwrap_or("the state folder".as_ref()).display();
+            stderr::say(format_args!(
+                "can't write to {path}: {error}. Approvals last only until this process ends, and calls may go \
+                 unlogged. Set XDG_STATE_HOME to a folder that you can write to"
+            ));
+        });
+    }
+}

@@ -1,0 +1,112 @@
+//! Which of the project's files may be sent to Gemini.
+
+use std::collections::BinaryHeap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use ignore::{DirEntry, WalkBuilder, WalkState};
+
+use crate::config::Snapshot;
+use crate::paths::resolve;
+use crate::sync::lock;
+use crate::text::quote;
+
+#[derive(Clone)]
+pub struct Project {
+    pub root: PathBuf,
+    own_files: Vec<PathBuf>,
+}
+
+fn is_dotenv(name: &std::ffi::OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    let is = |part: Option<&[u8]>, word: &[u8]| part.is_some_and(|part| part.eq_ignore_ascii_case(word));
+    is(name.get(..5), b".env.") || is(Some(name), b".envrc") || is(name.last_chunk::<4>().map(|end| &end[..]), b".env")
+}
+
+impl Project {
+    pub fn of(snapshot: &Snapshot) -> Self {
+        Self {
+            root: resolve(snapshot.root()).unwrap_or_default(),
+            own_files: snapshot.own_files().filter_map(resolve).collect(),
+        }
+    }
+
+    pub fn name_of(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// The real path of a file or folder that may be read.
+    pub fn admit(&self, written: &str) -> Result<PathBuf, String> {
+        let refuse = |why: &str| Err(format!("{} {why}", quote(written)));
+        let Some(path) = resolve(&self.root.join(written)).filter(|path| path.starts_with(&self.root)) else {
+            return refuse("is outside the project");
+        };
+        let inside = path.strip_prefix(&self.root).unwrap_or(&path);
+        if inside.iter().any(is_dotenv) || Path::new(written).file_name().is_some_and(is_dotenv) {
+            refuse("is a dotenv file, which is never sent")
+        } else if self.own_files.contains(&path) {
+            refuse("is mcp-cli's config or its `envFile`, which are never sent")
+        } else if !path.exists() {
+            refuse("does not exist")
+        } else if !self
+            .walker(&path)
+            .max_depth(Some(inside.iter().count()))
+            .build()
+            .flatten()
+            .any(|entry| entry.path() == path)
+        {
+            refuse("is ignored by git, so it is never sent")
+        } else {
+            Ok(path)
+        }
+    }
+
+    /// Starts at the root even for a deep `target`, so that an ignored folder hides all that it holds.
+    fn walker(&self, target: &Path) -> WalkBuilder {
+        let (target, own_files) = (target.to_owned(), self.own_files.clone());
+        let target_depth = target.strip_prefix(&self.root).map_or(0, |inside| inside.iter().count());
+        let mut walker = WalkBuilder::new(&self.root);
+        walker.hidden(false).ignore(false).require_git(false).current_dir(&self.root).filter_entry(move |entry| {
+            let name = entry.file_name();
+            (entry.depth() > target_depth || target.starts_with(entry.path()))
+                && !name.eq_ignore_ascii_case(".git")
+                && !is_dotenv(name)
+                && !own_files.iter().any(|own| own.as_os_str() == entry.path().as_os_str())
+        });
+        walker
+    }
+
+    /// The `most` files under `folder` with the lowest ranks, best first, and how many were ranked.
+    /// Symlinks aren't followed.
+    pub fn best_files(
+        &self,
+        folder: &Path,
+        depth: Option<usize>,
+        most: usize,
+        rank: impl Fn(&DirEntry) -> Option<i64> + Sync,
+    ) -> (Vec<PathBuf>, usize) {
+        let folder_depth = folder.strip_prefix(&self.root).map_or(0, |inside| inside.iter().count());
+        let (best, ranked) = (Mutex::new(BinaryHeap::new()), AtomicUsize::new(0));
+        self.walker(folder).max_depth(depth.map(|depth| folder_depth.saturating_add(depth))).build_parallel().run(
+            || {
+                Box::new(|entry| {
+                    if let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+                        && let Some(rank) = rank(&entry)
+                    {
+                        ranked.fetch_add(1, Ordering::Relaxed);
+                        let (candidate, mut best) = ((rank, entry.into_path().into_os_string()), lock(&best));
+                        if best.len() < most {
+                            best.push(candidate);
+                        } else if let Some(mut worst) = best.peek_mut().filter(|worst| candidate < **worst) {
+                            *worst = candidate;
+                        }
+                    }
+                    WalkState::Continue
+                })
+            },
+        );
+        let best = std::mem::take(&mut *lock(&best)).into_sorted_vec();
+        (best.into_iter().map(|(_, path)| path.into()).collect(), ranked.into_inner())
+    }
+}

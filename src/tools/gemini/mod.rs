@@ -1,0 +1,112 @@
+//! Gemini's opt-in tool sets. Each call is a run, so its answer is paged like any output.
+
+mod api;
+mod api_table;
+mod ask;
+mod chats;
+mod files;
+mod gather;
+mod references;
+mod research;
+
+use std::sync::Arc;
+
+use super::Tool;
+use super::input::Input;
+use crate::call::{Caller, Host, Reply, Showing, Waited, built_in_name};
+use crate::config::ToolSet;
+use crate::gemini::Client;
+use crate::policy::{Halt, Request};
+use crate::runs::{Ending, Outcome, Run};
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    Ask,
+    Research(research::Task),
+    Api(api_table::Operation),
+}
+
+/// What the sets remember from call to call.
+#[derive(Default)]
+pub struct Memory {
+    exchanges: ask::Exchanges,
+    chats: chats::Chats,
+}
+
+/// What one call of these tools works with.
+struct Work {
+    host: Arc<Host>,
+    memory: Arc<Memory>,
+    client: Client,
+    input: Input,
+    run: Arc<Run>,
+    caller_name: String,
+}
+
+impl Work {
+    fn say(&self, text: &str) {
+        self.run.write(format!("{}\n", text.trim_end()).as_bytes());
+    }
+}
+
+pub fn tools(sets: &[ToolSet]) -> Vec<(Action, Tool)> {
+    let mut tools = Vec::new();
+    if sets.contains(&ToolSet::Ask) {
+        tools.push((Action::Ask, ask::tool()));
+    }
+    if sets.contains(&ToolSet::Research) {
+        tools.extend(research::tools().map(|(task, tool)| (Action::Research(task), tool)));
+    }
+    if sets.contains(&ToolSet::Api) {
+        tools.extend(api_table::tools().map(|(operation, tool)| (Action::Api(operation), tool)));
+    }
+    tools
+}
+
+/// `ask`, whether or not the config lists it.
+pub async fn ask_gemini(
+    host: &Arc<Host>,
+    memory: &Arc<Memory>,
+    request: &Request,
+    caller: &Caller,
+) -> Result<Reply, Halt> {
+    call(Action::Ask, host, memory, request, Input::check(&ask::tool(), &request.arguments)?, caller).await
+}
+
+pub async fn call(
+    action: Action,
+    host: &Arc<Host>,
+    memory: &Arc<Memory>,
+    request: &Request,
+    input: Input,
+    caller: &Caller,
+) -> Result<Reply, Halt> {
+    host.gate.admit_gemini(request)?;
+    let snapshot = &request.snapshot;
+    let run = host.runs.start_task(&request.tool, snapshot.top.reply_bytes(), snapshot.secrets(), |run| {
+        let (client, stop) = (Client::new(&host.gemini, snapshot), run.stop_signal().clone());
+        let mut work =
+            Work { host: host.clone(), memory: memory.clone(), client, input, run, caller_name: caller.client.clone() };
+        async move {
+            let result = match action {
+                // It sees to its own stop, since a command that it has started must be stopped too.
+                Action::Ask => Some(ask::answer(&mut work).await),
+                Action::Research(task) => stop.run_until_cancelled(research::perform(task, &mut work)).await,
+                Action::Api(operation) => stop.run_until_cancelled(api::perform(operation, &mut work)).await,
+            };
+            let ending = result.map_or(Ending::Stopped, |result| result.map_or_else(Ending::Failed, |()| Ending::Done));
+            Outcome { tokens: work.client.tokens_spent(), ..ending.into() }
+        }
+    });
+    let outcome = match caller.wait(&run, caller.hand_back, run.ended()).await {
+        Waited::Done(outcome) => outcome,
+        Waited::Cancelled => run.stop().await,
+        Waited::OutOfTime => {
+            host.record_later(request, caller, &run);
+            let (id, reader) = (host.runs.name(&run), built_in_name(snapshot, "read_output"));
+            let heading = format!("still running: run={id}. Use {reader} with `wait` to get the answer.");
+            return Ok(Reply::success("still running", vec![heading], crate::call::Body::news(&run)));
+        }
+    };
+    Ok(Reply::finished(&run, &outcome, Showing::Start))
+}

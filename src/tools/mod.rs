@@ -1,0 +1,12 @@
+//! The catalogue of tools, and dispatch to them: commands, built-ins, and Gemini's sets.
+
+mod catalogue;
+mod gemini;
+mod input;
+mod read_output;
+mod run_control;
+mod toolbox;
+
+pub use catalogue::{Tool, list};
+pub use gemini::{Memory as GeminiMemory, ask_gemini};
+pub use toolbox::{Toolbox, Unfinished};
