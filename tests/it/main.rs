@@ -1,0 +1,32 @@
+//! Drives the real binary as a client or a user would. A file for each feature.
+
+mod support;
+
+mod approvals;
+mod arguments;
+mod check;
+mod cli;
+mod config;
+mod examples;
+mod excerpts;
+mod gemini;
+mod http;
+mod init;
+mod install;
+mod long_runs;
+mod masking;
+mod protocol;
+mod read_output;
+mod reloading;
+mod replies;
+mod smoke;
+mod state;
+mod steps;
+mod text_properties;
+
+#[cfg(unix)]
+mod processes;
+#[cfg(unix)]
+mod sandbox;
+#[cfg(unix)]
+mod shell_properties;

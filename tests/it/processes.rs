@@ -1,0 +1,179 @@
+use std::io::Write;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use crate::support::{Project, Reply, Tether, Text};
+
+#[test]
+fn a_command_gets_no_input() {
+    let project = Project::one("cat", json!({}));
+    let mut client = project.serve();
+    let ids = [(); 3].map(|()| client.begin_call("it", json!({})));
+    assert_eq!(ids.map(|id| Reply::of(&client.wait(id)).ok()), ["(no output)"; 3]);
+}
+
+#[test]
+fn a_command_gets_no_terminal_even_where_the_server_has_one() {
+    // A repl is on a terminal, so the mcp-cli that it starts has one.
+    let project = Project::new(json!([
+        { "name": "outer", "repl": true, "ready": "status \\d+", "command": "true </dev/tty && \"$SELF\" run inner; echo status $?" },
+        { "name": "inner", "command": "read x </dev/tty || exit 9" },
+    ]));
+    project.with("SELF", env!("CARGO_BIN_EXE_mcp-cli")).serve().run("outer").text.has("/dev/tty").has("status 9");
+}
+
+#[test]
+fn what_is_left_behind_holds_up_no_reply_and_ends_with_the_server() {
+    for ending in [None, Some(Signal::KILL)] {
+        let project = Project::one("exec 3>tether; sleep 300 & echo done", json!({}));
+        let (tether, mut client) = (Tether::new(&project, "tether"), project.serve());
+        assert_eq!(client.run("it").ok(), "done\n");
+        ending.inspect(|_| client.kill());
+        client.finish();
+        tether.wait_until_held().wait_until_released();
+    }
+}
+
+#[test]
+fn a_daemon_with_its_output_redirected_lives_on() {
+    let project = Project::one("(read word <wake; echo $word >woken) >/dev/null 2>&1 &", json!({}));
+    assert!(project.program("mkfifo").args(["wake", "woken"]).status().unwrap().success());
+    let mut client = project.serve();
+    client.run("it").ok();
+    client.finish();
+    // Opening both ways never blocks, so a dead daemon fails the test and doesn't hang it.
+    let mut wake = std::fs::File::options().read(true).write(true).open(project.path("wake")).unwrap();
+    writeln!(wake, "alive").unwrap();
+    project.configure(json!([{ "name": "it", "command": "cat woken", "timeout": 30 }]));
+    assert_eq!(project.cli(&["run", "it"]).exits(0).stdout, "alive\n");
+}
+
+#[test]
+fn a_timeout_keeps_the_output_and_ends_what_ignores_term() {
+    let project = Project::one("exec 3>tether; trap '' TERM; echo started; sleep 300 | cat", json!({ "timeout": 1 }));
+    let (tether, mut client) = (Tether::new(&project, "tether"), project.serve());
+    assert_eq!(client.run("it").error(), "timed out after 1s\nstarted\n");
+    tether.wait_until_held().wait_until_released();
+}
+
+#[test]
+fn a_stopped_command_gets_term_first() {
+    let project = Project::one("trap 'echo tidying; exit' TERM; sleep 300 & wait", json!({ "timeout": "1s" }));
+    project.serve().run("it").error().has("timed out after 1s\ntidying");
+}
+
+#[test]
+fn cancelling_ends_everything_also_in_other_groups_and_sessions() {
+    let scripts = [
+        "exec 3>tether; sleep 300; touch late",
+        #[cfg(target_os = "linux")]
+        "timeout 400 sh -c 'exec 3>tether; sleep 300'; touch late",
+        #[cfg(target_os = "linux")]
+        "setsid sh -c 'exec 3>tether; sleep 300'; touch late",
+    ];
+    for script in scripts {
+        let project = Project::one(script, json!({}));
+        let (tether, mut client) = (Tether::new(&project, "tether"), project.serve());
+        let id = client.begin_call("it", json!({}));
+        tether.wait_until_held();
+        client.cancel(id);
+        tether.wait_until_released();
+        client.finish();
+        assert!(!project.has("late"));
+        assert_eq!(project.audit()[0]["ending"], "cancelled");
+    }
+}
+
+#[test]
+fn nothing_survives_the_server_however_it_ends() {
+    for signal in [None, Some(Signal::INT), Some(Signal::TERM), Some(Signal::HUP), Some(Signal::KILL)] {
+        let project = Project::one("exec 3>tether; sleep 300 & wait", json!({}));
+        let (tether, mut client) = (Tether::new(&project, "tether"), project.serve());
+        client.begin_call("it", json!({}));
+        tether.wait_until_held();
+        client.tools();
+        match signal {
+            Some(signal) => kill_process(Pid::from_raw(client.pid as i32).unwrap(), signal).unwrap(),
+            None => client.close_input(),
+        }
+        tether.wait_until_released();
+    }
+}
+
+#[test]
+fn a_command_outlives_idle_threads() {
+    assert_eq!(Project::one("sleep 15; echo ok", json!({})).serve().run("it").ok(), "ok\n");
+}
+
+#[test]
+fn calls_run_in_parallel() {
+    let project = Project::new(
+        json!([{ "name": "read", "command": "cat meeting" }, { "name": "write", "command": "echo met >meeting" }]),
+    );
+    assert!(project.program("mkfifo").arg("meeting").status().unwrap().success());
+    let mut client = project.serve();
+    let read = client.begin_call("read", json!({}));
+    client.run("write").ok();
+    assert_eq!(Reply::of(&client.wait(read)).ok(), "met\n");
+}
+
+#[test]
+fn past_64_commands_calls_wait_and_past_1024_of_those_they_are_refused() {
+    let project = Project::new(
+        json!([{ "name": "hold", "command": "sleep 300" }, { "name": "brief", "command": "true", "timeout": 0.2 }]),
+    );
+    let mut client = project.serve();
+    for _ in 0..64 { client.begin_call("hold", json!({})); }
+    client.run("brief").error().has("timed out after 200ms, still waiting for one of the 64");
+    for _ in 0..1024 { client.begin_call("hold", json!({})); }
+    client.run("hold").error().has("limit of 1024 waiting calls");
+    client.finish();
+}
+
+#[test]
+fn commands_with_one_lock_take_turns() {
+    let project = Project::new(json!([
+        { "name": "hold", "command": "exec 3>tether; sleep 300", "lock": "db" },
+        { "name": "same", "command": "echo mine", "lock": "db", "timeout": 0.2 },
+        { "name": "patient", "command": "echo mine", "lock": "db" },
+        { "name": "other", "command": "echo mine", "lock": "cache" },
+    ]));
+    let (tether, mut client) = (Tether::new(&project, "tether"), project.serve());
+    let hold = client.begin_call("hold", json!({}));
+    tether.wait_until_held();
+    client.run("same").error().has("still waiting for the lock `db`");
+    client.run("other").ok();
+    client.cancel(hold);
+    assert_eq!(client.run("patient").ok(), "mine\n");
+}
+
+#[test]
+fn a_pipeline_ends_as_it_does_in_sh() {
+    let project = Project::one("yes | head -n 1; false | tail", json!({}));
+    assert_eq!(project.serve().run("it").ok(), "y\n");
+}
+
+#[test]
+fn not_found_shows_where_it_looked() {
+    let project = Project::new(json!([
+        { "name": "program", "command": "no-such-program" },
+        { "name": "mode", "command": "./mcp-cli.json", "workingDirectory": "." },
+        { "name": "shell", "command": "true", "shell": ["no-such-shell", "-c"] },
+        { "name": "folder", "command": "true", "workingDirectory": "gone" },
+    ]))
+    .with("PATH", "/usr/bin:/bin");
+    let mut client = project.serve_with(&["-C", "/", project.path("mcp-cli.json").to_str().unwrap()]);
+    client.run("program").error().has("exit code 127\n").has("extraPath").has("folder: /\nPATH: /usr/bin:/bin");
+    client.run("mode").error().has("exit code 126\n").has("chmod +x").has("PATH: ");
+    client.run("shell").error().has("`no-such-shell` was not found").has("PATH: /usr/bin:/bin");
+    client.run("folder").error().has("gone does not exist").has("workingDirectory");
+}
+
+#[test]
+fn death_by_a_signal_is_named() {
+    assert_eq!(
+        Project::one("echo before; kill -SEGV $$", json!({})).serve().run("it").error(),
+        "killed by SIGSEGV\nbefore\n"
+    );
+}

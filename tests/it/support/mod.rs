@@ -1,0 +1,58 @@
+//! What the tests and the benchmarks share: a project in a temporary folder, and clients for it.
+
+mod client;
+mod http_client;
+mod project;
+mod stand_in;
+#[cfg(unix)]
+mod tether;
+
+use std::time::Duration;
+
+pub use client::{Client, Era, Reply};
+pub use http_client::{Connection, HttpServer};
+pub use project::{Finished, Project};
+pub use stand_in::{Canned, Received, StandIn};
+#[cfg(unix)]
+pub use tether::Tether;
+
+/// How long to wait for something that should happen at once. Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(70);
+
+pub trait Text {
+    /// Asserts that the text holds `part`.
+    fn has(&self, part: &str) -> &Self;
+    fn lacks(&self, part: &str) -> &Self;
+}
+
+impl Text for str {
+    #[track_caller]
+    fn has(&self, part: &str) -> &Self {
+        assert!(self.contains(part), "expected {part:?} in:\n{self}");
+        self
+    }
+
+    #[track_caller]
+    fn lacks(&self, part: &str) -> &Self {
+        assert!(!self.contains(part), "did not expect {part:?} in:\n{self}");
+        self
+    }
+}
+
+pub fn run_id(reply: &str) -> String {
+    let (_, rest) = reply.has("run=").split_once("run=").unwrap();
+    rest.chars().take_while(char::is_ascii_hexdigit).collect()
+}
+
+/// Checks a property on the same `cases` inputs every time.
+pub fn for_all<S: proptest::strategy::Strategy>(cases: u32, inputs: S, property: impl FnMut(S::Value)) {
+    use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+    let config = Config { cases, failure_persistence: None, max_shrink_iters: 300, ..Config::default() };
+    let property = std::cell::RefCell::new(property);
+    let checked =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha)).run(&inputs, |input| {
+            property.borrow_mut()(input);
+            Ok(())
+        });
+    checked.unwrap_or_else(|failure| panic!("{failure}"));
+}
