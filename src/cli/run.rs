@@ -128,12 +128,12 @@ async fn forward_input(run: Arc<Run>) {
     run.ready(None).await;
     while let Some(keyboard) = run.input() {
         let line = tokio::task::spawn_blocking(|| terminal::prompt("")).await.ok().flatten();
-        let (prompt, asked_on) = (run.transcript().unfinished_line(), run.transcript().position().line);
+        let answer = run.next_answer();
         let text = line.as_ref().map_or(END_OF_INPUT.into(), |line| format!("{line}\n"));
         if keyboard.send(text.as_bytes()).await.is_err() || line.is_none() {
             return;
         }
-        let _ = tokio::time::timeout(Run::LONGEST_WAIT_FOR_READY, run.answered(&prompt, asked_on)).await;
+        let _ = tokio::time::timeout(Run::LONGEST_WAIT_FOR_READY, answer).await;
     }
 }
 

@@ -162,7 +162,9 @@ impl Masker {
             let mut start = at;
             for piece in line.split_inclusive(|c| !is_base64(c)) {
                 let run = piece.trim_end_matches(|c| !is_base64(c));
-                let ends_key = slack == 0 && run.len() % 4 == 0 && start + run.len() == at + line.len();
+                // A diff's `+` is base64 too.
+                let is_whole = run.len() % 4 == 0 || run.len() % 4 == 1 && run.starts_with('+');
+                let ends_key = slack == 0 && is_whole && start + run.len() == at + line.len();
                 if run.len() >= SHORTEST_KEY_RUN || ends_key && !run.is_empty() {
                     ranges.push(start..start + run.len());
                 }

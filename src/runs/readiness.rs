@@ -23,19 +23,20 @@ impl Run {
         }
     }
 
-    /// Resolves when the input sent on line `asked_on` seems answered. A repl that had shown `prompt`
-    /// and now shows none is still computing.
-    pub async fn answered(&self, prompt: &str, asked_on: u64) {
-        self.quiet(|| {
+    /// Taken before input is sent, it resolves when that seems answered. A repl that had shown a
+    /// prompt and now shows none is still computing.
+    pub fn next_answer(&self) -> impl Future<Output = ()> {
+        let cursor = || {
             let transcript = self.transcript();
-            match (&*transcript.unfinished_line(), transcript.position().line > asked_on) {
-                _ if prompt.is_empty() => Some(SILENCE),
-                ("", _) => None,
-                (line, true) if line == prompt => Some(SILENCE_AT_PROMPT),
-                _ => Some(SILENCE),
-            }
+            (transcript.unfinished_line(), transcript.position().line)
+        };
+        let (prompt, asked_on) = cursor();
+        self.quiet(move || match cursor() {
+            _ if prompt.is_empty() => Some(SILENCE),
+            (line, _) if line.is_empty() => None,
+            (line, number) if line == prompt && number > asked_on => Some(SILENCE_AT_PROMPT),
+            _ => Some(SILENCE),
         })
-        .await;
     }
 
     async fn quiet(&self, pause: impl Fn() -> Option<Duration>) {

@@ -50,7 +50,6 @@ pub fn by_retry(question: Question, waiting: &Waiting) -> CallToolResponse {
     CallToolResponse::InputRequired(InputRequiredResult::new(Some(requests.into()), Some(waiting.add(question))))
 }
 
-pub fn answer_in(responses: Option<InputResponses>) -> Answer {
-    let result = responses.and_then(|mut responses| serde_json::from_value(responses.remove(QUESTION_KEY)?).ok());
-    result.map_or(Answer::None, read)
+pub fn answer_in(responses: Option<InputResponses>) -> Option<Answer> {
+    serde_json::from_value(responses?.remove(QUESTION_KEY)?).ok().map(read)
 }

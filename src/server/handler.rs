@@ -60,14 +60,14 @@ impl Handler {
         let request = toolbox.request(call.name, call.arguments.unwrap_or_default());
         let mut step = match call.request_state.map(|id| questions.take(&id, &request)) {
             None => toolbox.call(&request, &caller).await,
-            Some(Some(question)) => {
-                Box::pin(toolbox.answer(question, asking::answer_in(call.input_responses), &caller)).await
+            Some(Some(question)) => match asking::answer_in(call.input_responses) {
+                Some(answer) => Box::pin(toolbox.answer(question, answer, &caller)).await,
+                None => Err(Unfinished::Ask(Box::new(question))),
+            },
+            Some(None) => {
+                let reason = "this answer has expired, was used already, or is for another call. Call again.";
+                Err(Unfinished::Invalid(toolbox.refuse(&request, &caller, reason).text.into()))
             }
-            Some(None) => Ok(toolbox.refuse(
-                &request,
-                &caller,
-                "this answer has expired, was used already, or is for another call. Call again.",
-            )),
         };
         loop {
             let question = match step {
@@ -80,7 +80,7 @@ impl Handler {
                     }
                     .into());
                 }
-                Err(Unfinished::UnknownTool(message)) => return Err(ErrorData::invalid_params(message, None)),
+                Err(Unfinished::Invalid(message)) => return Err(ErrorData::invalid_params(message, None)),
                 Err(Unfinished::Ask(question)) => *question,
             };
             let answer = if !asking::is_possible(context) {

@@ -81,7 +81,9 @@ pub async fn call(host: &Host, input: &Input, caller: &Caller) -> Result<Reply, 
     let room = run.reply_bytes - (run.reply_bytes / 2).min(700);
     let mut searched = *lines.start();
     let (view, page) = loop {
-        let (view, seen, has_ended) = (run.transcript().view(), run.transcript().position(), run.outcome().is_some());
+        let has_ended = run.outcome().is_some();
+        let seen = run.transcript().position();
+        let view = run.transcript().view();
         let (pattern, wanted) = (pattern.clone(), searched..=*lines.end());
         let read = tokio::task::spawn_blocking(move || {
             let page = pattern

@@ -63,13 +63,13 @@ pub async fn send_input(host: &Host, request: &Request, input: &Input, caller: &
     })?;
     host.gate.admit_input(request, command, text)?;
 
-    let (prompt, asked_on) = (run.transcript().unfinished_line(), run.transcript().position().line);
+    let answer = run.next_answer();
     let is_control_key = matches!(text.as_bytes(), [byte] if byte.is_ascii_control());
     let line = if is_control_key || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") };
     let sent = tokio::time::timeout(LONGEST_WRITE, keyboard.send(line.as_bytes())).await;
     sent.unwrap_or_else(|_| Err(std::io::Error::other("it isn't reading")))
         .map_err(|error| format!("can't type into `{}`: {error}", run.tool))?;
-    let waited = caller.wait(&run, caller.within(Run::LONGEST_WAIT_FOR_READY), run.answered(&prompt, asked_on)).await;
+    let waited = caller.wait(&run, caller.within(Run::LONGEST_WAIT_FOR_READY), answer).await;
     let is_settled = matches!(waited, Waited::Done(())) && run.outcome().is_none();
     Ok(Reply::success("answered", (!is_settled).then(|| status(host, &run)).into_iter().collect(), Body::news(&run)))
 }

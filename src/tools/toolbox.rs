@@ -23,8 +23,8 @@ pub struct Toolbox {
 
 pub enum Unfinished {
     Ask(Box<Question>),
-    /// With the message to give.
-    UnknownTool(String),
+    /// A fault in the request, such as an unknown tool, with the message to give.
+    Invalid(String),
 }
 
 impl Toolbox {
@@ -91,6 +91,6 @@ impl Toolbox {
             quote(&request.tool),
             text::clip(&all, LONGEST_TOOL_LIST)
         );
-        Unfinished::UnknownTool(request.snapshot.secrets().mask(&message).into())
+        Unfinished::Invalid(request.snapshot.secrets().mask(&message).into())
     }
 }

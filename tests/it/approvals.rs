@@ -154,7 +154,10 @@ fn a_yes_covers_what_was_shown_once_and_for_that_call_alone() {
         (call("other", "a"), &retargeted),
         (call("it", "a"), &json!("forged")),
     ] {
-        Reply::of(&retry(call, state)).error().has("this answer has expired, was used already, or is for another call");
+        retry(call, state)["error"]
+            .to_string()
+            .has("-32602")
+            .has("this answer has expired, was used already, or is for another call");
     }
     let unprompted =
         json!({ "name": "it", "arguments": { "A": "a" }, "inputResponses": { "approval": { "action": "accept" } } });

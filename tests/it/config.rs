@@ -12,7 +12,8 @@ fn errors(text: impl AsRef<[u8]>) -> String {
 #[test]
 fn names_and_descriptions_have_defaults() {
     let config = json!(["echo one", { "name": "my tool.v2", "command": "true", "description": null }, { "command": "echo three" }]);
-    let mut client = Project::new(config).serve();
+    let project = Project::new(config);
+    let mut client = project.serve();
     assert_eq!(
         client.tool_names(),
         ["execute_command_1", "my_tool_v2", "execute_command_3", "stop_run", "read_output"]

@@ -124,9 +124,13 @@ fn past_64_commands_calls_wait_and_past_1024_of_those_they_are_refused() {
         json!([{ "name": "hold", "command": "sleep 300" }, { "name": "brief", "command": "true", "timeout": 0.2 }]),
     );
     let mut client = project.serve();
-    for _ in 0..64 { client.begin_call("hold", json!({})); }
+    for _ in 0..64 {
+        client.begin_call("hold", json!({}));
+    }
     client.run("brief").error().has("timed out after 200ms, still waiting for one of the 64");
-    for _ in 0..1024 { client.begin_call("hold", json!({})); }
+    for _ in 0..1024 {
+        client.begin_call("hold", json!({}));
+    }
     client.run("hold").error().has("limit of 1024 waiting calls");
     client.finish();
 }

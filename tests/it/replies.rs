@@ -55,7 +55,7 @@ fn floods_get_a_short_reply_with_true_counts_in_flat_memory() {
     assert!(client.run("yes").error().has("timed out after 5s").has("y\ny\n").len() <= 8000);
     #[cfg(target_os = "linux")]
     {
-        assert!(client.memory("RssAnon") < 40.0);
+        assert!(crate::support::memory(client.pid, "RssAnon") < 40.0);
         let files = std::fs::read_dir(format!("/proc/{}/fd", client.pid)).unwrap().flatten();
         let on_disk: u64 = files.filter_map(|file| file.path().metadata().ok()).map(|file| file.len()).sum();
         assert!((64 << 20..130 << 20).contains(&on_disk), "{on_disk}");

@@ -26,6 +26,9 @@ const WRAPPERS: [(&str, &str, usize); 13] = [
     ("timeout", "ks", 1),
 ];
 
+/// Programs whose words are text, even one that is an interpreter's name.
+const TAKE_TEXT: [&str; 6] = ["echo", "printf", "grep", "egrep", "fgrep", "rg"];
+
 /// Interpreters, with the short and long options whose value is a script.
 const INTERPRETERS: [(&str, &str, &[&str]); 11] = [
     ("python", "c", &[]),
@@ -101,13 +104,14 @@ impl Script {
         }
         let [program, rest @ ..] = command else { return Vec::new() };
         self.mark(&program.variables, Use::CODE);
-        // An interpreter is looked for in every word, as `docker exec`, `uv run` and `find` start one too.
-        for (index, word) in command
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| *index == 0 || !matches!(program.program(), "echo" | "printf"))
-        {
-            self.interpreter(word.program(), &command[index + 1..], if index == 0 { &input } else { &[] }, depth);
+        self.interpreter(program.program(), rest, &input, depth);
+        // An interpreter is looked for in the other words too, as `docker exec` and `uv run` start one.
+        for (index, word) in rest.iter().enumerate().filter(|_| !TAKE_TEXT.contains(&program.program())) {
+            let after = &rest[index + 1..];
+            self.interpreter(word.program(), after, &[], depth);
+            if program.program() == "find" && ["-exec", "-execdir", "-ok", "-okdir"].contains(&word.text.as_str()) {
+                self.mark(&variables(after.first()), Use::CODE);
+            }
         }
         match program.text.as_str() {
             "echo" | "dirname" | "basename" | "realpath" => return variables(rest),

@@ -231,14 +231,6 @@ impl Client {
         let mut server = self.server.lock().unwrap();
         let _ = server.kill().and_then(|()| server.wait());
     }
-
-    /// A field of `/proc/PID/status` that is in kB, such as `VmHWM`, in MB.
-    #[cfg(target_os = "linux")]
-    pub fn memory(&self, field: &str) -> f64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid)).unwrap();
-        let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
-    }
 }
 
 impl Drop for Client {

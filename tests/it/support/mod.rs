@@ -10,9 +10,9 @@ mod tether;
 use std::time::Duration;
 
 pub use client::{Client, Era, Reply};
-pub use http_client::{Connection, HttpServer};
-pub use project::{Finished, Project};
-pub use stand_in::{Canned, Received, StandIn};
+pub use http_client::HttpServer;
+pub use project::Project;
+pub use stand_in::{Canned, StandIn};
 #[cfg(unix)]
 pub use tether::Tether;
 
@@ -42,6 +42,14 @@ impl Text for str {
 pub fn run_id(reply: &str) -> String {
     let (_, rest) = reply.has("run=").split_once("run=").unwrap();
     rest.chars().take_while(char::is_ascii_hexdigit).collect()
+}
+
+/// A field of `/proc/PID/status` that is in kB, such as `VmHWM`, in MB.
+#[cfg(target_os = "linux")]
+pub fn memory(pid: u32, field: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
 }
 
 /// Checks a property on the same `cases` inputs every time.

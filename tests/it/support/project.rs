@@ -119,14 +119,6 @@ impl Project {
         command
     }
 
-    /// Like `command`, after a line of sh such as `ulimit -n 256`.
-    #[cfg(unix)]
-    pub fn command_after(&self, setup: &str) -> Command {
-        let mut command = self.program("sh");
-        command.args(["-c", &format!("{setup}; exec \"$0\""), env!("CARGO_BIN_EXE_mcp-cli")]);
-        command
-    }
-
     pub fn cli(&self, arguments: &[&str]) -> Finished {
         self.pipe("", arguments)
     }
