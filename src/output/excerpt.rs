@@ -105,6 +105,9 @@ impl<'a> Layout<'a> {
                 self.lines.get(index + 1).is_none_or(|after| kept[index + 1] && after.number == number + 1);
             let markers_saved = usize::from(closes_before) + usize::from(closes_after);
             let with_line = (used + self.cost(index) + self.marker).saturating_sub(markers_saved * self.marker);
+            if markers_saved == 0 && self.lines[index].text.trim().is_empty() {
+                continue;
+            }
             if with_line <= self.limit {
                 kept[index] = true;
                 used = with_line;

@@ -10,18 +10,17 @@ use std::hash::Hash;
 use super::excerpt::Line;
 use super::rules;
 
-/// Later lines of a shape fade as their number among them, to this power.
+/// Later lines of a shape fade as their number among them, to this power; and likewise of a family.
 const REPEAT_FADE: f32 = 0.25;
-const FAMILY_FADE: f32 = 0.2;
-const LAST_RANK: f32 = 2.0;
-const ROUTINE_IN_BLOCK: f32 = 300.0;
-const ANOMALY: f32 = 0.25;
-const LENGTH_FADE: f32 = 0.1;
+const FAMILY_FADE: f32 = 0.12;
 /// A line of a common shape fades as their count, to this power.
-const COMMON_FADE: f32 = 0.15;
+const COMMON_FADE: f32 = 0.08;
 /// What a line keeps of its worth when the very same text stands earlier.
 const DUPLICATE: f32 = 0.6;
-const SEVERITY_POWER: f32 = 1.0;
+/// What 100 bytes of length cost a line, since they crowd out others.
+const LENGTH_FADE: f32 = 0.1;
+/// The severity of a rare line amid routine ones, whatever its words.
+const ANOMALY: f32 = 0.25;
 
 /// What an error far from the end keeps of its worth; and how far is far, in replies.
 const FAR_ERROR: f32 = 0.5;
@@ -29,22 +28,25 @@ const ERROR_REACH: f32 = 3.0;
 const FIRST_ERROR: f32 = 1.3;
 
 /// The worth of the very last line, and how far back that reaches, in replies.
-const ENDING: f32 = 0.6;
-const ENDING_REACH: f32 = 0.6;
+const ENDING: f32 = 0.35;
+const ENDING_REACH: f32 = 0.35;
 /// How much the fading of repeated lines applies to the ending.
 const ENDING_FADE: f32 = 0.3;
 const BEGINNING: f32 = 0.3;
 
 /// What a line takes over from the one before it: in a block, otherwise, and if it is routine.
-const INTO_BLOCK: f32 = 0.97;
-const INTO_NEXT: f32 = 0.85;
-const INTO_ROUTINE: f32 = 0.6;
+const INTO_BLOCK: f32 = 0.98;
+const INTO_NEXT: f32 = 0.77;
+const INTO_ROUTINE: f32 = 0.78;
 /// The same from the line after it.
 const BACK_IN_BLOCK: f32 = 0.93;
-const BACK: f32 = 0.7;
+const BACK: f32 = 0.83;
+/// What the weaker side adds to a line between two errors, so that the gap between them closes.
+const BETWEEN: f32 = 0.2;
 
-/// A shape seen this often is routine.
+/// A family seen this often is routine. Indented lines need more, as stack frames look alike.
 const ROUTINE_COUNT: f32 = 20.0;
+const ROUTINE_IN_BLOCK: f32 = 300.0;
 
 /// What errors keep of their worth when the command succeeded after all.
 const DESPITE_SUCCESS: f32 = 0.6;
@@ -84,8 +86,8 @@ fn traits(lines: &[Line]) -> Vec<Traits> {
     let by_shape = census(readings.iter().map(|reading| reading.0));
     let by_family = census(readings.iter().map(|reading| (reading.1, reading.2.to_bits())));
     let by_text = census(lines.iter().map(|line| line.text));
-    // The last few of a kind matter too, though less than the first.
-    let rank = |(place, count): (f32, f32)| place.min(LAST_RANK * (count - place + 1.0));
+    // The last few of a kind matter as the first few do.
+    let rank = |(place, count): (f32, f32)| place.min(count - place + 1.0);
     let describe = |(index, line): (usize, &Line)| {
         let (severity, continues) = (readings[index].2, rules::continues(line.text));
         let fade = REPEAT_FADE * rank(by_shape[index]).ln()
@@ -94,7 +96,7 @@ fn traits(lines: &[Line]) -> Vec<Traits> {
         Traits {
             severity,
             novelty: (-fade).exp(),
-            is_duplicate: by_text[index].0 > 1.0 && line.text.len() > 20,
+            is_duplicate: by_text[index].0 > 1.0 && (line.text.len() > 20 || index > 0 && by_text[index - 1].0 > 1.0),
             is_routine: severity < 0.0
                 || by_family[index].1 >= if continues { ROUTINE_IN_BLOCK } else { ROUTINE_COUNT }
                     && !line.text.is_empty(),
@@ -123,10 +125,8 @@ pub(super) fn order(lines: &[Line], limit: usize, failed: bool) -> Vec<usize> {
         } else {
             0.0
         };
-        worth[index] = (line.severity.max(0.0) + anomaly).powf(SEVERITY_POWER)
-            * line.novelty
-            * nearness
-            * if failed { 1.0 } else { DESPITE_SUCCESS };
+        worth[index] =
+            (line.severity.max(0.0) + anomaly) * line.novelty * nearness * if failed { 1.0 } else { DESPITE_SUCCESS };
         placing[index] = (ENDING / (1.0 + from_end / ENDING_REACH)).max(BEGINNING / (1.0 + index as f32 / 4.0))
             * line.novelty.powf(ENDING_FADE);
         from_end += (lines[index].text.len().min(360) + 1) as f32 / limit as f32;
@@ -146,7 +146,7 @@ pub(super) fn order(lines: &[Line], limit: usize, failed: bool) -> Vec<usize> {
     }
     for index in (1..lines.len()).rev().filter(|&index| is_adjacent(index)) {
         let share = if traits[index - 1].is_routine {
-            INTO_ROUTINE.min(BACK)
+            INTO_ROUTINE
         } else if traits[index].continues || traits[index - 1].continues {
             BACK_IN_BLOCK
         } else {
@@ -155,7 +155,8 @@ pub(super) fn order(lines: &[Line], limit: usize, failed: bool) -> Vec<usize> {
         backward[index - 1] = backward[index - 1].max(backward[index] * share);
     }
     let score = |index: usize| {
-        let evidence = forward[index].max(backward[index]) * if traits[index].is_duplicate { DUPLICATE } else { 1.0 };
+        let (most, least) = (forward[index].max(backward[index]), forward[index].min(backward[index]));
+        let evidence = (most + BETWEEN * least) * if traits[index].is_duplicate { DUPLICATE } else { 1.0 };
         (evidence + placing[index]) / (1.0 + LENGTH_FADE * lines[index].text.len().min(360) as f32 / 100.0)
     };
     let mut ranked: Vec<(f32, usize)> = (0..lines.len()).map(|index| (score(index), index)).collect();

@@ -117,7 +117,7 @@ pub fn continues(line: &str) -> bool {
     line.is_empty()
         || line.starts_with([' ', '\t', '+', '-', '>', '|', '#'])
         || line.starts_with("E ")
-        || gutter.len() < line.len() && gutter.starts_with(" |")
+        || gutter.len() < line.len() && [" |", "+ ", "- "].iter().any(|mark| gutter.starts_with(mark))
 }
 
 /// Coarser than `shape`: equal for lines that differ only in names, paths and numbers.
