@@ -13,6 +13,9 @@ const MASK: &str = "[masked]";
 /// Base64 runs shorter than this, outside a key's last line, are taken for words.
 const SHORTEST_KEY_RUN: usize = 16;
 
+/// Keys are wrapped at 64 characters or more.
+const FULL_KEY_LINE: usize = 60;
+
 /// Text that has been through the masker: the only kind that may leave the server.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Masked(pub(super) String);
@@ -159,18 +162,19 @@ impl Masker {
             });
             let line = &rest[..stop.map_or(rest.len(), |(index, _)| index)];
             let before = ranges.len();
-            let mut start = at;
+            let (mut start, mut has_material) = (at, false);
             for piece in line.split_inclusive(|c| !is_base64(c)) {
                 let run = piece.trim_end_matches(|c| !is_base64(c));
                 // A diff's `+` is base64 too.
                 let is_whole = run.len() % 4 == 0 || run.len() % 4 == 1 && run.starts_with('+');
-                let ends_key = slack == 0 && is_whole && start + run.len() == at + line.len();
+                let is_last = start + run.len() == at + line.trim_end().len();
+                let ends_key = (slack == 0 || has_material) && is_whole && is_last;
+                has_material |= run.len() >= FULL_KEY_LINE;
                 if run.len() >= SHORTEST_KEY_RUN || ends_key && !run.is_empty() {
                     ranges.push(start..start + run.len());
                 }
                 start += piece.len();
             }
-            let has_material = ranges[before..].iter().any(|range| range.len() >= 60);
             at += line.len();
             self.key_slack = match stop {
                 Some((_, "-")) => None,

@@ -74,7 +74,7 @@ fn a_background_command_that_fails_at_once_is_an_error() {
 #[test]
 fn a_repl_answers_on_a_terminal() {
     let project = Project::one(
-        r#"test -t 0 && while printf '> '; read line; do sleep 1.2; echo "=$((line))"; done"#,
+        r#"test -t 0 && while printf '> '; read line; do sleep 1.2; echo "=$(($line))"; done"#,
         json!({ "repl": true, "ready": "> $" }),
     );
     let mut client = project.serve();

@@ -1,26 +1,11 @@
 //! Properties of cleaning, masking and excerpts. These use the library, to choose where chunks fall.
 
-use std::sync::Arc;
-
-use mcp_cli::output::{Secrets, Store, Transcript, View};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::support::for_all;
-
-const SECRET: &str = "s3cr3t-värde";
-
-fn transcribe<'a>(chunks: impl Iterator<Item = &'a [u8]>) -> View {
-    let mut transcript = Transcript::new(Arc::new(Secrets::default().with([("A_TOKEN", SECRET)])), Store::new());
-    chunks.for_each(|chunk| transcript.write(chunk));
-    transcript.flush();
-    transcript.view()
-}
-
-fn whole(view: &View) -> String {
-    view.page(1..=u64::MAX, usize::MAX).text.into()
-}
+use crate::support::text_checks::{SECRET, has_an_excerpt_within, is_clean_and_masked_in_chunks_of, transcribe, whole};
 
 #[test]
 fn text_is_clean_and_masked_however_its_chunks_fall() {
@@ -45,14 +30,7 @@ fn text_is_clean_and_masked_however_its_chunks_fall() {
     ];
     let part = prop_oneof![4 => select(parts.to_vec()).prop_map(Vec::from), 1 => vec(any::<u8>(), 1..3)];
     for_all(1000, (vec(part, 0..30), 1..9_usize), |(parts, size)| {
-        let bytes = parts.concat();
-        let text = whole(&transcribe(bytes.chunks(size)));
-        assert_eq!(text, whole(&transcribe([&bytes[..]].into_iter())));
-        assert!(
-            !text.contains(SECRET) && !text.contains(|c: char| c.is_ascii_control() && c != '\n' && c != '\t'),
-            "{text:?}"
-        );
-        assert_eq!(text.matches('\n').count(), bytes.iter().filter(|byte| **byte == b'\n').count());
+        is_clean_and_masked_in_chunks_of(size, &parts.concat())
     });
 }
 
@@ -70,26 +48,7 @@ fn an_excerpt_fits_and_accounts_for_every_line() {
         prop_oneof!["[a-z ]{0,60}", "(error: |  at |FAILED |warning: )[a-z0-9漢]{0,30}", Just("same".to_owned())];
     let lines = vec((line, prop_oneof![20 => Just(1_usize), 2 => 2..50_usize]), 0..150);
     for_all(150, (lines, 200..4000_usize), |(runs, limit)| {
-        let lines: Vec<&str> =
-            runs.iter().flat_map(|(line, times)| std::iter::repeat_n(line.as_str(), *times)).collect();
-        let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-        let (excerpt, is_whole) = transcribe([text.as_bytes()].into_iter()).excerpt(1, limit, true);
-        assert!(excerpt.len() <= limit);
-        assert_eq!(is_whole, *excerpt == text);
-        let mut next = 1;
-        for shown in excerpt.lines() {
-            if let Some(gap) = shown.strip_prefix("[… line") {
-                let numbers: Vec<usize> = gap.split([' ', '-']).filter_map(|word| word.parse().ok()).collect();
-                assert_eq!(numbers[0], next, "{excerpt}");
-                next = numbers[numbers.len() - 1] + 1;
-            } else {
-                assert!(
-                    shown == lines[next - 1]
-                        || shown.split_once(" […]").is_some_and(|(start, _)| lines[next - 1].starts_with(start))
-                );
-                next += 1;
-            }
-        }
-        assert_eq!(next - 1, lines.len());
+        let text: String = runs.iter().map(|(line, times)| format!("{line}\n").repeat(*times)).collect();
+        has_an_excerpt_within(limit, text.as_bytes());
     });
 }

@@ -6,6 +6,7 @@ mod project;
 mod stand_in;
 #[cfg(unix)]
 mod tether;
+pub mod text_checks;
 
 use std::time::Duration;
 

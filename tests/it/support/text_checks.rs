@@ -1,0 +1,50 @@
+//! What must hold of any output, shared by the property tests and the fuzzer.
+
+use std::sync::Arc;
+
+use mcp_cli::output::{Secrets, Store, Transcript, View};
+
+pub const SECRET: &str = "s3cr3t-värde";
+
+pub fn transcribe<'a>(chunks: impl Iterator<Item = &'a [u8]>) -> View {
+    let mut transcript = Transcript::new(Arc::new(Secrets::default().with([("A_TOKEN", SECRET)])), Store::new());
+    for chunk in chunks {
+        transcript.write(chunk);
+        assert!(!transcript.unfinished_line().contains(SECRET));
+    }
+    transcript.flush();
+    transcript.view()
+}
+
+pub fn whole(view: &View) -> String {
+    view.page(1..=u64::MAX, usize::MAX).text.into()
+}
+
+pub fn is_clean_and_masked_in_chunks_of(size: usize, bytes: &[u8]) {
+    let text = whole(&transcribe(bytes.chunks(size)));
+    assert_eq!(text, whole(&transcribe([bytes].into_iter())));
+    let is_control = |c: char| c.is_ascii_control() && c != '\n' && c != '\t';
+    assert!(!text.contains(SECRET) && !text.contains(is_control), "{text:?}");
+    assert_eq!(text.matches('\n').count(), bytes.iter().filter(|byte| **byte == b'\n').count());
+}
+
+/// The text must not itself hold `[…`, which marks what an excerpt leaves out.
+pub fn has_an_excerpt_within(limit: usize, bytes: &[u8]) {
+    let view = transcribe([bytes].into_iter());
+    let (text, (excerpt, is_whole)) = (whole(&view), view.excerpt(1, limit, true));
+    assert!(excerpt.len() <= limit);
+    assert_eq!(is_whole, *excerpt == text);
+    let (lines, mut next): (Vec<_>, _) = (text.lines().collect(), 1);
+    for shown in excerpt.lines() {
+        if let Some(gap) = shown.strip_prefix("[… line") {
+            let numbers: Vec<usize> = gap.split([' ', '-']).filter_map(|word| word.parse().ok()).collect();
+            assert_eq!(numbers[0], next, "{excerpt}");
+            next = numbers[numbers.len() - 1] + 1;
+        } else {
+            let line = lines[next - 1];
+            assert!(shown == line || shown.split_once(" […]").is_some_and(|(start, _)| line.starts_with(start)));
+            next += 1;
+        }
+    }
+    assert_eq!(next - 1, lines.len());
+}
