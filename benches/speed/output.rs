@@ -10,8 +10,10 @@ use crate::timing::{compare, drain, installed, succeed};
 const SECRET: &str = "kx81-Zq04-mm37";
 const CAUSE: &str = "error: the disk is on fire";
 
+type Decorate = fn(&str) -> String;
+
 /// A megabyte that looks like a build: progress, warnings, addresses, and tests with alarming names.
-fn megabyte(decorate: fn(&str) -> String) -> String {
+fn megabyte(decorate: Decorate) -> String {
     let mut text = String::new();
     for index in (0_u64..).map(|index| index * 7919 % 100_003) {
         let line = match index % 23 {
@@ -30,7 +32,7 @@ fn megabyte(decorate: fn(&str) -> String) -> String {
 }
 
 /// A project whose command prints about `megabytes`, with the cause a third of the way in, and fails.
-fn failing(megabytes: usize, decorate: fn(&str) -> String) -> (Project, String) {
+fn failing(megabytes: usize, decorate: Decorate) -> (Project, String) {
     let copies = megabytes.div_ceil(100);
     let script = format!("cat log{}; exit 1", " log".repeat(copies - 1));
     let mut log = megabyte(decorate).repeat(megabytes / copies);
@@ -45,7 +47,7 @@ fn shows_cause(reply: Reply) {
 }
 
 pub fn run() {
-    let kinds: [(&str, fn(&str) -> String); 3] = [
+    let kinds: [(&str, Decorate); 3] = [
         ("plain", str::to_owned),
         ("colour in every line", |line| format!("\x1b[1;32m{line}\x1b[0m")),
         ("a secret in every line", |line| format!("{line} {SECRET}")),

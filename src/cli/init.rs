@@ -90,8 +90,11 @@ pub fn run(config: Option<PathBuf>) -> Outcome {
         let list_files = Entry::new("list_files", "List the project's files", "ls -lA").risk("readOnly");
         groups.push(Group::new("a first example", "", vec![list_files]));
     }
-    if !groups.iter().flat_map(|group| &group.entries).any(Entry::has_smoke) {
-        groups.iter_mut().flat_map(|group| &mut group.entries).find(|entry| entry.is_read_only()).map(Entry::add_smoke);
+    if !groups.iter().flat_map(|group| &group.entries).any(Entry::has_smoke)
+        && let Some(harmless) =
+            groups.iter_mut().flat_map(|group| &mut group.entries).find(|entry| entry.is_read_only())
+    {
+        harmless.add_smoke();
     }
     let (text, commands) = render(&mut groups, &schema_reference(&path, &folder.0));
     let failed = |error: std::io::Error| {

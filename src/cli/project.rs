@@ -26,10 +26,11 @@ pub fn is_inside_tool() -> bool {
 
 impl Project {
     pub fn find(path: Option<PathBuf>) -> Result<Self, Error> {
-        let missing = |here: PathBuf| {
-            format!("there is no mcp-cli.json in {} or above it. Run `mcp-cli init`, or name a config", here.display())
-        };
-        Self::find_if_any(path)?.ok_or(()).or_else(|()| Err(missing(current_folder()?).into()))
+        if let Some(project) = Self::find_if_any(path)? {
+            return Ok(project);
+        }
+        let here = current_folder()?.display().to_string();
+        Err(format!("there is no mcp-cli.json in {here} or above it. Run `mcp-cli init`, or name a config").into())
     }
 
     pub fn find_if_any(path: Option<PathBuf>) -> Result<Option<Self>, Error> {

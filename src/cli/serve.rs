@@ -57,7 +57,9 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     let snapshot = project.load().map_err(|error| mistyped_subcommand(&options, &error).unwrap_or(error))?;
     let listener = options.http.as_deref().map(|address| listen(address, &options)).transpose()?;
     let approvals = (!options.trust_edits).then(|| project.approvals());
-    approvals.iter().for_each(|approvals| approvals.begin_serving(&snapshot, project.searched.as_deref()));
+    if let Some(approvals) = &approvals {
+        approvals.begin_serving(&snapshot, project.searched.as_deref());
+    }
     let serving =
         || format!("serving {} from {}", count(snapshot.commands.len(), "command"), snapshot.source.shown_path());
     let host = Host::new(
@@ -65,7 +67,9 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
         project.state.clone(),
     );
     let config = Arc::new(LiveConfig::new(snapshot.clone(), &project.launch_folder, move |snapshot| {
-        approvals.iter().for_each(|approvals| approvals.forget_removed(snapshot));
+        if let Some(approvals) = &approvals {
+            approvals.forget_removed(snapshot);
+        }
     }));
     config.watch();
     let server = Server::new(Toolbox::new(host, config));

@@ -27,7 +27,9 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     let (snapshot, approvals) = (project.load()?, project.approvals());
     approvals.forget_removed(&snapshot);
     let (changes, path) = (approvals.pending(&snapshot), snapshot.source.shown_path());
-    approvals.trouble().iter().for_each(terminal::note);
+    if let Some(trouble) = approvals.trouble() {
+        terminal::note(trouble);
+    }
     if changes.is_empty() && approvals.trouble().is_none() {
         return terminal::print(format_args!("Everything in {path} is approved.\n")).map(|()| 0);
     }

@@ -76,7 +76,9 @@ impl Source {
             _ => "the file must be JSON; // comments and trailing commas are allowed",
         };
         let mut message = error.kind().to_string();
-        message.get_mut(..1).map(str::make_ascii_lowercase);
+        if let Some(initial) = message.get_mut(..1) {
+            initial.make_ascii_lowercase();
+        }
         Problem::new(Place::Bytes(range), message, fix)
     }
 

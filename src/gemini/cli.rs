@@ -43,7 +43,9 @@ pub async fn ask(client: &Client, prompt: &Prompt) -> Result<(String, String), F
     environment.set("TMPDIR", scratch.path());
     environment.set("PWD", &workspace);
     environment.unset(TOKEN_NAME);
-    find_key(&client.snapshot).inspect(|(_, key)| environment.set("GEMINI_API_KEY", key));
+    if let Some((_, key)) = find_key(&client.snapshot) {
+        environment.set("GEMINI_API_KEY", key);
+    }
     // It falls back to other models by itself, so it is given one.
     let words =
         [SCRIPT, "mcp-cli", &program()?.to_string_lossy(), &client.models[0], &scratch.path().to_string_lossy()]

@@ -131,7 +131,9 @@ impl Gate {
         }
         if let Some(approvals) = self.approvals.as_ref().filter(|_| !question.changes.is_empty()) {
             approvals.approve(&question.changes, question.request.snapshot.secrets());
-            current.inspect(|current| approvals.forget_removed(current));
+            if let Some(current) = current {
+                approvals.forget_removed(current);
+            }
         }
         Ok(Request { agreed: true, ..question.request })
     }

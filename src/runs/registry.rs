@@ -52,7 +52,9 @@ impl Runs {
         });
         // The runtime has one thread, so the task can't have begun.
         let mut transcript = run.transcript();
-        command.ready.iter().for_each(|ready| transcript.watch_for(ready.clone()));
+        if let Some(ready) = &command.ready {
+            transcript.watch_for(ready.clone());
+        }
         prepare(&mut transcript);
         drop(transcript);
         run

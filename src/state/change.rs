@@ -47,7 +47,9 @@ impl Change {
                 Some(old) if old.sha256 == fact.digest => {}
                 Some(_) if fact.text.is_none() => line('~', label, Some("a new value")),
                 old => {
-                    old.inspect(|old| line('-', label, old.text.as_deref()));
+                    if let Some(old) = old {
+                        line('-', label, old.text.as_deref());
+                    }
                     line('+', label, fact.text.as_deref());
                 }
             }

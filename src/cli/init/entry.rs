@@ -135,7 +135,9 @@ impl Entry {
         if argument.get("default").or(argument.get("optional")).is_none() {
             argument["optional"] = true.into();
         }
-        self.fields.entry("arguments").or_insert(json!([])).as_array_mut().map(|arguments| arguments.push(argument));
+        if let Value::Array(arguments) = self.fields.entry("arguments").or_insert(json!([])) {
+            arguments.push(argument);
+        }
         self
     }
 

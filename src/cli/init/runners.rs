@@ -31,7 +31,9 @@ fn rules(text: &str) -> Vec<Rule<'_>> {
         if line.is_empty() {
             above.clear();
         } else if line.starts_with([' ', '\t']) {
-            rules.last_mut().map(|rule| rule.body.extend([line.trim_start().trim_start_matches(['@', '-']), "\n"]));
+            if let Some(rule) = rules.last_mut() {
+                rule.body.extend([line.trim_start().trim_start_matches(['@', '-']), "\n"]);
+            }
             above.clear();
         } else if line.starts_with(['#', '[']) || line.starts_with(".PHONY") {
             above.push(line);

@@ -110,7 +110,9 @@ impl Case {
             None => unmet.map(|complaint| format!("{complaint} after {}", elapsed(duration))),
         };
         let mut reply = Reply { is_error: failure.is_some(), ..Reply::finished(&run, &outcome, Showing::Excerpt) };
-        failure.iter().for_each(|failure| reply.ending.clone_from(failure));
+        if let Some(failure) = &failure {
+            reply.ending.clone_from(failure);
+        }
         let mut output = Masked::default();
         if failure.is_some() {
             session.host.explain(&permit.request, &permit.plan, &caller, &mut reply).await;

@@ -79,7 +79,9 @@ async fn generate(operation: Operation, work: &mut Work) -> Result<(), Failure> 
         None => None,
     };
     let mut body = settings(work, chat.as_ref().map_or(json!({ "contents": [] }), |chat| chat.body.clone()))?;
-    chat.as_ref().inspect(|chat| work.client.models = chat.models.clone());
+    if let Some(chat) = &chat {
+        work.client.models = chat.models.clone();
+    }
     if body["generationConfig"].get("maxOutputTokens").is_none() {
         body["generationConfig"]["maxOutputTokens"] = work.client.max_output_tokens.into();
     }

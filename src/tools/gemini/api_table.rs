@@ -21,8 +21,10 @@ pub enum Operation {
 const GENERATION: &str = "modelName systemInstruction generationConfig safetySettings cacheName";
 
 /// The operation, name, description, required and optional arguments, and risk.
+type Row<'a> = (Operation, &'a str, &'a str, &'a str, &'a [&'a str], Risk);
+
 #[rustfmt::skip]
-const TOOLS: [(Operation, &str, &str, &str, &[&str], Risk); 15] = {
+const TOOLS: [Row; 15] = {
     use Operation::{Chat, CreateCache, Generate, List, On, StartChat, Stream, Upload};
     use Risk::{Confirm as Deletes, Normal, ReadOnly};
     [

@@ -93,9 +93,11 @@ pub async fn answer(work: &mut Work) -> Result<(), Failure> {
             }
             let (text, failed) = run_call(work, &commands, call).await;
             (calls, failures) = (calls + 1, failures + usize::from(failed));
-            let mut result =
-                json!({ "name": call["name"], "response": { if failed { "error" } else { "output" }: text } });
-            call.get("id").inspect(|&id| result["id"] = id.clone());
+            let key = if failed { "error" } else { "output" };
+            let mut result = json!({ "name": call["name"], "response": { key: text } });
+            if let Some(id) = call.get("id") {
+                result["id"] = id.clone();
+            }
             results.push(json!({ "functionResponse": result }));
         }
         if results.is_empty() {

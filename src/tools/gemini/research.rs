@@ -143,9 +143,9 @@ fn select(
     let mut selection = Selection::default();
     if let Some((written, depth, most)) = folder {
         let path = project.admit(written.trim_start_matches('@'))?;
-        path.is_dir()
-            .then_some(())
-            .ok_or_else(|| format!("{} is not a folder. Use quick_query for a file", quote(&written)))?;
+        if !path.is_dir() {
+            return Err(format!("{} is not a folder. Use quick_query for a file", quote(&written)));
+        }
         selection.add_folder(project, &path, depth, most);
         return Ok(selection);
     }
@@ -185,7 +185,9 @@ fn validate(work: &Work, project: &Project) -> Result<(), Failure> {
 
 fn health(work: &Work, project: &Project) -> Result<(), Failure> {
     let (client, readiness) = (&work.client, work.client.readiness());
-    readiness.iter().for_each(|how| work.say(&format!("ready: {how}. No request was made.")));
+    if let Ok(how) = &readiness {
+        work.say(&format!("ready: {how}. No request was made."));
+    }
     if work.input.0.get("includeDiagnostics").is_some_and(|wanted| wanted == true) {
         let (input, output, timeout) =
             (client.max_input_tokens, client.max_output_tokens, humantime::format_duration(client.timeout));
