@@ -31,6 +31,18 @@ pub fn resolve_noting_links(path: &Path, links: &mut Vec<PathBuf>) -> Option<Pat
     Some(resolved)
 }
 
+/// Removes each `..` with the name before it, going by the text alone.
+pub fn collapse(path: &Path) -> PathBuf {
+    let mut collapsed = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(collapsed.pop()),
+            other => collapsed.push(other),
+        }
+    }
+    collapsed
+}
+
 /// mcp-cli's folder under an XDG base folder. The specification says to ignore a relative one.
 pub fn own_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
     let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());

@@ -31,6 +31,12 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
+/// Like `escape`, but a line break stays one, since `\n` could pass for two harmless characters.
+/// Later lines start with `margin` and a bar.
+pub fn escape_lines(text: &str, margin: &str) -> String {
+    text.split('\n').map(escape).collect::<Vec<_>>().join(&format!("\n{margin}| "))
+}
+
 /// Someone else's text, made short and safe to quote in a message.
 pub fn quote(text: &str) -> String {
     format!("`{}`", escape(&clip(text, 120)))

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::reply::Frame;
 use super::{Caller, Reply};
 use crate::gemini::Gemini;
-use crate::output::{Masked, Secrets, is_secret_name};
+use crate::output::{Masked, is_secret_argument};
 use crate::policy::{Gate, Request};
 use crate::runs::{Run, Runs};
 use crate::state::{Audit, Entry, StateFolder};
@@ -38,7 +38,7 @@ impl Host {
 
     pub fn deliver(&self, request: &Request, caller: &Caller, reply: &Reply, notice: Option<String>) -> Response {
         self.record(request, caller, reply);
-        let (snapshot, secrets) = (&*request.snapshot, secrets_of(request));
+        let (snapshot, secrets) = (&*request.snapshot, request.secrets());
         let own =
             reply.run().map(|run| run.reply_bytes).or_else(|| Some(snapshot.command(&request.tool)?.reply_bytes()));
         let limit = own.unwrap_or(snapshot.top.reply_bytes());
@@ -66,11 +66,11 @@ impl Host {
     }
 
     fn write_entry(&self, request: &Request, client: &str, reply: &Reply, duration: Duration) {
-        let secrets = secrets_of(request);
+        let secrets = request.secrets();
         let short = |text: &str| String::from(secrets.mask_verbatim(text).clipped(LONGEST_LOGGED));
         let arguments = request.arguments.iter().take(MOST_LOGGED_ARGUMENTS).map(|(name, value)| {
             let value = match secrets.mask_json(value) {
-                _ if is_secret_name(name) => "[masked]".into(),
+                _ if is_secret_argument(name) => "[masked]".into(),
                 Value::String(text) => clip(&text, LONGEST_LOGGED).into(),
                 other => Some(other.to_string())
                     .filter(|text| text.len() > LONGEST_LOGGED)
@@ -93,12 +93,4 @@ impl Host {
         stderr::detail(|| escape(&format!("{}: {} ({})", entry.tool, entry.ending, elapsed(duration))));
         self.audit.write(&entry);
     }
-}
-
-/// With those that the call itself brought, which even a refusal may quote.
-fn secrets_of(request: &Request) -> Arc<Secrets> {
-    let given = request.arguments.iter().filter(|(name, _)| is_secret_name(name));
-    let given: Vec<_> = given.filter_map(|(name, value)| Some((name.as_str(), value.as_str()?))).collect();
-    let known = request.snapshot.secrets();
-    if given.is_empty() { known.clone() } else { Arc::new(known.with(given)) }
 }

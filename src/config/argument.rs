@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 
 use super::raw::{self, Kind};
+use crate::output::is_secret_argument;
 use crate::text::{list, quote};
 
 /// Half of what Linux allows for one variable.
@@ -69,6 +70,11 @@ impl Argument {
         self.choices.is_some() || !matches!(self.kind, Kind::String | Kind::Path)
     }
 
+    /// Quoting cuts and escapes a value, after which masking would no longer know a secret.
+    pub fn quote(&self, text: &str) -> String {
+        quote(if is_secret_argument(&self.name) { "[masked]" } else { text })
+    }
+
     pub fn has_pattern(&self) -> bool {
         self.written.pattern.is_some()
     }
@@ -93,13 +99,14 @@ impl Argument {
             Kind::Number => "a number",
             Kind::Boolean => "true or false",
         };
-        let text = self.convert(value).ok_or_else(|| format!("must be {wanted}, not {}", quote(&value.to_string())))?;
+        let text =
+            self.convert(value).ok_or_else(|| format!("must be {wanted}, not {}", self.quote(&value.to_string())))?;
         if text.contains('\0') {
             return Err("holds a NUL character, which no command can receive. Remove it".into());
         }
         let allowed = self.choices.as_ref().is_none_or(|choices| choices.contains(&text))
             && self.validator.as_ref().is_none_or(|validator| validator.is_valid(&self.typed(&text)));
-        if allowed { Ok(text) } else { Err(format!("can't be {}. {}", quote(&text), self.limits().join(" "))) }
+        if allowed { Ok(text) } else { Err(format!("can't be {}. {}", self.quote(&text), self.limits().join(" "))) }
     }
 
     fn convert(&self, value: &Value) -> Option<String> {
@@ -167,7 +174,8 @@ impl Argument {
         if self.kind == Kind::Path {
             notes.insert(0, "A path inside the project.".into());
         }
-        if let Some(texts) = self.default.as_ref().and_then(|default| self.accept_all(default).ok()) {
+        let default = self.default.as_ref().filter(|_| !is_secret_argument(&self.name));
+        if let Some(texts) = default.and_then(|default| self.accept_all(default).ok()) {
             let mut values = texts.iter().map(|text| self.typed(text));
             schema["default"] = if self.list { values.collect() } else { values.next().into() };
             notes.push(format!("Default: {}.", schema["default"]));

@@ -1,6 +1,6 @@
 //! One entry of the allowlist, with the top-level settings behind it.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -31,8 +31,7 @@ impl Layer {
     }
 
     pub fn file_variables(&self) -> impl Iterator<Item = (&str, &str)> {
-        let variables = self.env_file.iter().flat_map(|file| &file.variables);
-        variables.map(|(name, value)| (name.as_str(), value.as_str()))
+        self.env_file.iter().flat_map(|file| file.values())
     }
 
     pub fn reply_bytes(&self) -> usize {
@@ -77,6 +76,12 @@ impl Command {
 
     pub fn folder(&self) -> &Path {
         &self.own.folder
+    }
+
+    /// The folder as `$PWD` names it, which can't hold `..`.
+    pub fn shell_folder(&self) -> PathBuf {
+        let climbs = self.folder().components().any(|part| part == Component::ParentDir);
+        climbs.then(|| crate::paths::resolve(self.folder())).flatten().unwrap_or(self.folder().into())
     }
 
     pub fn shell(&self) -> Option<&Vec<String>> {

@@ -6,7 +6,6 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use super::env_file::EnvFile;
-use crate::output::is_secret_name;
 use crate::text::hex;
 
 /// The top-level keys that a command can inherit. Each is approved on its own, so that changing one
@@ -58,6 +57,10 @@ impl Definition {
         match (key, value) {
             (_, Value::Null) => {}
             _ if NEEDS_NO_APPROVAL.contains(&key) => {}
+            // Writing out a default changes nothing.
+            ("background" | "repl" | "smoke", Value::Bool(false)) => {}
+            ("risk", risk) if risk == "normal" => {}
+            ("okExitCodes", Value::Array(codes)) if *codes == [0] => {}
             ("envVars", Value::Object(variables)) => {
                 variables.iter().for_each(|(name, value)| self.shown(format!("envVars {name}"), value.to_string()));
             }
@@ -74,10 +77,8 @@ impl Definition {
             (_, Value::String(text)) => self.shown(key.into(), text.clone()),
             _ => self.shown(key.into(), value.to_string()),
         }
-        for (name, value) in env_file.filter(|_| key == "envFile").into_iter().flat_map(|file| &file.unexpanded) {
-            // Rotating a secret needs no approval, and no trace of one is stored.
-            let digest = digest(if is_secret_name(name) { "" } else { value });
-            self.facts.insert(format!("envFile {name}"), Fact { digest, text: None });
+        for (name, variable) in env_file.filter(|_| key == "envFile").into_iter().flat_map(|file| &file.variables) {
+            self.facts.insert(format!("envFile {name}"), Fact { digest: variable.origin.clone(), text: None });
         }
     }
 

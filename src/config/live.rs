@@ -67,27 +67,26 @@ impl LiveConfig {
         let loaded = load(&self.path, &self.launch_folder);
         state.files = loaded.as_ref().map_or_else(|error| error.files.clone(), |snapshot| snapshot.files.clone());
         let (snapshot, trouble) = match loaded {
-            Ok(snapshot) => (Some(snapshot), None),
+            Ok(snapshot) => (snapshot, None),
             Err(error) if error.is_missing() => {
                 let trouble = format!("{} is missing, so there are no commands", self.path.display());
-                (Some(Snapshot::empty(&self.path, &self.launch_folder)), Some(trouble))
+                (Snapshot::empty(&self.path, &self.launch_folder), Some(trouble))
             }
-            Err(error) => (None, Some(format!("the last good config is still served. Mend {}", error.summary()))),
+            Err(error) => {
+                let trouble = format!("the last good config is still served. Mend {}", error.summary());
+                (state.snapshot.masking_newer_secrets(&mut state.files), Some(trouble))
+            }
         };
-        if let Some(trouble) = trouble.as_ref().filter(|&trouble| state.trouble.as_ref() != Some(trouble)) {
-            stderr::say(state.snapshot.secrets().mask(trouble));
-        }
-        if let Some(snapshot) = snapshot {
+        match &trouble {
             // Editors and git delete a file on the way to saving it; that removes no approval.
-            if trouble.is_none() {
-                (self.on_reload)(&snapshot);
-            }
-            if snapshot.source.text != state.snapshot.source.text {
-                stderr::detail(|| format!("reloaded: {}", count(snapshot.commands.len(), "command")));
-                self.reloads.send_replace(());
-            }
-            state.snapshot = Arc::new(snapshot);
+            None => (self.on_reload)(&snapshot),
+            Some(trouble) if state.trouble.as_ref() != Some(trouble) => stderr::say(snapshot.secrets().mask(trouble)),
+            Some(_) => {}
         }
-        state.trouble = trouble;
+        if snapshot.source.text != state.snapshot.source.text {
+            stderr::detail(|| format!("reloaded: {}", count(snapshot.commands.len(), "command")));
+            self.reloads.send_replace(());
+        }
+        (state.snapshot, state.trouble) = (Arc::new(snapshot), trouble);
     }
 }

@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::definition::INHERITED;
 use super::env_file::EnvFile;
 use super::load_error::{Fault, LoadError};
-use super::problem::{Place, Problem};
-use super::raw::{self, Explain, Settings, ShortOr, Smoke};
+use super::problem::{Place, Problem, pointer};
+use super::raw::{self, Explain, Settings, Smoke};
 use super::seen::Seen;
 use super::{Command, Definition, Layer, Mode, Snapshot, Source, rules, schema, steps};
 use crate::text::quote;
@@ -21,10 +21,10 @@ const MOST_COMMANDS: usize = 10_000;
 
 /// `path` is absolute. `launch_folder` is where commands run unless the config says otherwise.
 pub fn load(path: &Path, launch_folder: &Path) -> Result<Snapshot, LoadError> {
-    let mut loader = Loader::new(path);
+    let mut loader = Loader::new(path, launch_folder);
     let text = Seen::read(path, &mut loader.files);
     let fault = match text.map(|text| Source { path: path.into(), text }) {
-        Ok(source) => match loader.load(source, launch_folder) {
+        Ok(source) => match loader.load(source) {
             Ok(snapshot) => return Ok(snapshot),
             Err(source) => Fault::Invalid { source, problems: loader.problems },
         },
@@ -37,21 +37,23 @@ impl Snapshot {
     /// No commands and no settings.
     pub fn empty(path: &Path, launch_folder: &Path) -> Self {
         let source = Source { path: path.into(), text: String::new() };
-        Loader::new(path).build(source, serde_json::json!({ "commands": [] }), launch_folder)
+        Loader::new(path, launch_folder).build(source, serde_json::json!({ "commands": [] }))
     }
 }
 
 struct Loader {
     config_folder: PathBuf,
+    launch_folder: PathBuf,
     problems: Vec<Problem>,
     files: Vec<Seen>,
-    env_files: BTreeMap<PathBuf, Result<Arc<EnvFile>, String>>,
+    env_files: BTreeMap<PathBuf, Arc<EnvFile>>,
 }
 
 impl Loader {
-    fn new(path: &Path) -> Self {
+    fn new(path: &Path, launch_folder: &Path) -> Self {
         Self {
             config_folder: path.parent().unwrap_or(path).into(),
+            launch_folder: launch_folder.into(),
             problems: Vec::new(),
             files: Vec::new(),
             env_files: BTreeMap::new(),
@@ -59,7 +61,7 @@ impl Loader {
     }
 
     /// Hands the source back if there are problems.
-    fn load(&mut self, source: Source, launch_folder: &Path) -> Result<Snapshot, Source> {
+    fn load(&mut self, source: Source) -> Result<Snapshot, Source> {
         let Some(written) = source.parse(&mut self.problems) else { return Err(source) };
         if written["commands"].as_array().is_some_and(|commands| commands.len() > MOST_COMMANDS) {
             let message = format!("more than the limit of {MOST_COMMANDS} commands");
@@ -67,19 +69,19 @@ impl Loader {
             return Err(source);
         }
         schema::validate(&written, &mut self.problems);
-        let snapshot = self.build(source, written, launch_folder);
+        let snapshot = self.build(source, written);
         if self.problems.is_empty() { Ok(snapshot) } else { Err(snapshot.source) }
     }
 
     /// Goes on past what the schema rejected, so that one report holds every problem.
-    fn build(&mut self, source: Source, mut written: Value, launch_folder: &Path) -> Snapshot {
+    fn build(&mut self, source: Source, mut written: Value) -> Snapshot {
         let rejected = self.rejected_parts();
         let entries = written.get_mut("commands").and_then(Value::as_array_mut).map(std::mem::take);
         let mut accepted = written.as_object().cloned().unwrap_or_default();
         accepted.retain(|key, _| !rejected.contains(&format!("/{key}")));
         accepted.insert("commands".into(), Value::Array(Vec::new()));
         let file: raw::File = self.deserialize(&accepted.into(), "").unwrap_or_default();
-        let top = Arc::new(self.layer(file.settings, &self.config_folder.clone(), "", launch_folder));
+        let top = Arc::new(self.layer(file.settings, &self.config_folder.clone(), "", None));
         let base =
             if top.settings.working_directory.is_some() { top.folder.clone() } else { self.config_folder.clone() };
 
@@ -95,6 +97,9 @@ impl Loader {
                 ));
             } else if !rejected.contains(&place) {
                 commands.extend(self.command(entry, name, place, &top, &base));
+            } else if let Some(mut fields) = entry.as_object().cloned() {
+                fields.retain(|key, _| !rejected.contains(&pointer(&place, key)));
+                self.check_remains(&fields.into(), &place);
             }
         }
         steps::link(&mut commands, &names, &mut self.problems);
@@ -118,16 +123,24 @@ impl Loader {
         }
     }
 
-    /// The pointers of the top-level keys and the commands that have a problem.
+    /// The pointers of the top-level keys, the commands and the commands' keys that have a problem.
     fn rejected_parts(&self) -> HashSet<String> {
-        let part = |problem: &Problem| match &problem.place {
-            Place::Value(pointer) | Place::Key(pointer) => {
-                let depth = if pointer.starts_with("/commands/") { 3 } else { 2 };
-                Some(pointer.split('/').take(depth).collect::<Vec<_>>().join("/"))
-            }
+        let pointers = self.problems.iter().filter_map(|problem| match &problem.place {
+            Place::Value(pointer) | Place::Key(pointer) => Some(pointer),
             Place::Bytes(_) => None,
-        };
-        self.problems.iter().filter_map(part).collect()
+        });
+        let start = |pointer: &str, depth| pointer.split('/').take(depth).collect::<Vec<_>>().join("/");
+        pointers.flat_map(|pointer| [2, 3, 4].map(|depth| start(pointer, depth))).collect()
+    }
+
+    /// Checks each key that is left of a rejected command. How they go together can't be judged yet.
+    fn check_remains(&mut self, entry: &Value, place: &str) {
+        let Ok(written) = raw::Command::deserialize(entry) else { return };
+        rules::settings(&written.settings, place, &mut self.problems);
+        rules::arguments(written.arguments, place, &mut self.problems);
+        if let Some(ready) = written.ready {
+            rules::pattern(&ready, format!("{place}/ready"), &mut self.problems);
+        }
     }
 
     fn deserialize<'a, T: Deserialize<'a>>(&mut self, written: &'a Value, place: &str) -> Option<T> {
@@ -136,19 +149,24 @@ impl Loader {
         T::deserialize(written).map_err(report).ok()
     }
 
-    fn layer(&mut self, settings: Settings, base: &Path, place: &str, default_folder: &Path) -> Layer {
+    fn layer(&mut self, settings: Settings, base: &Path, place: &str, top: Option<&Layer>) -> Layer {
         rules::settings(&settings, place, &mut self.problems);
-        let folder = settings.working_directory.as_ref().map_or(default_folder.into(), |own| base.join(own));
-        let env_file = settings.env_file.as_ref().and_then(|name| {
-            let read = self.env_files.entry(self.config_folder.join(name));
-            let report = |reason| {
-                let message = format!("can't read {}", quote(name));
-                self.problems.push(Problem::at(format!("{place}/envFile"), message, reason));
+        let usual_folder = top.map_or(&self.launch_folder, |top| &top.folder);
+        let folder = settings.working_directory.as_ref().map_or(usual_folder.clone(), |own| base.join(own));
+        let env_file = settings.env_file.as_ref().map(|name| {
+            let read = |path: &PathBuf| {
+                Arc::new(EnvFile::read(path, top.and_then(|top| top.env_file.as_deref()), &mut self.files))
             };
-            read.or_insert_with_key(|path| EnvFile::read(path, &mut self.files).map(Arc::new))
-                .clone()
-                .map_err(report)
-                .ok()
+            let file = self.env_files.entry(self.config_folder.join(name)).or_insert_with_key(read);
+            if let Some(fault) = &file.fault {
+                let fix = "write NAME=value on each line. Put a value that is meant literally in single quotes";
+                self.problems.push(Problem::at(
+                    format!("{place}/envFile"),
+                    format!("can't read {}: {fault}", quote(name)),
+                    fix,
+                ));
+            }
+            file.clone()
         });
         Layer { settings, folder: folder.components().collect(), env_file }
     }
@@ -166,11 +184,7 @@ impl Loader {
             None => self.deserialize(entry, &place)?,
         };
         rules::command(&written, &place, &mut self.problems);
-        let arguments = written.arguments.into_iter().flatten().map(|argument| match argument {
-            ShortOr::Short(name) => raw::Argument { name, ..Default::default() },
-            ShortOr::Object(argument) => argument,
-        });
-        let own = self.layer(written.settings, base, &place, &top.folder);
+        let own = self.layer(written.settings, base, &place, Some(top));
         let text = written.command.unwrap_or_default();
         let steps: Vec<_> = written.steps.iter().flatten().map(|step| served_name(step)).collect();
         Some(Command {
@@ -179,7 +193,7 @@ impl Loader {
                 [] => format!("Execute the shell command: {text}"),
                 steps => format!("Run these commands in order: {}", steps.join(", ")),
             }),
-            arguments: rules::arguments(arguments, &place, &mut self.problems),
+            arguments: rules::arguments(written.arguments, &place, &mut self.problems),
             risk: written.risk.unwrap_or_default(),
             mode: match (written.repl, written.background) {
                 (Some(true), _) => Mode::Repl,

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use regex::Regex;
 
 use super::problem::{Place, Problem, pointer};
-use super::raw::{self, Backend, Kind, Settings, Timeout, ToolSet};
+use super::raw::{self, Backend, Kind, Settings, ShortOr, Timeout, ToolSet};
 use super::{Argument, Command, output_pattern};
 use crate::text::{closest, quote};
 
@@ -97,12 +97,16 @@ pub fn pattern(pattern: &str, place: String, problems: &mut Vec<Problem>) -> Opt
 }
 
 pub fn arguments(
-    written: impl Iterator<Item = raw::Argument>,
+    written: Option<Vec<ShortOr<String, raw::Argument>>>,
     place: &str,
     problems: &mut Vec<Problem>,
 ) -> Vec<Argument> {
     let (mut arguments, mut names, mut has_list) = (Vec::new(), HashSet::new(), false);
-    for (index, argument) in written.enumerate() {
+    for (index, argument) in written.into_iter().flatten().enumerate() {
+        let argument = match argument {
+            ShortOr::Short(name) => raw::Argument { name, ..Default::default() },
+            ShortOr::Object(argument) => argument,
+        };
         let mut report = |key: &str, message: String, fix: &str| {
             problems.push(Problem::at(format!("{place}/arguments/{index}/{key}"), message, fix));
         };

@@ -1,5 +1,6 @@
 //! How a shell command uses its variables, as far as its own text shows.
 
+mod options;
 mod programs;
 mod walk;
 mod words;
@@ -26,6 +27,7 @@ impl Use {
     const UNQUOTED: Self = Self { unquoted: true, ..Self::QUOTED };
     const ARITHMETIC: Self = Self { arithmetic: true, ..Self::QUOTED };
     const CODE: Self = Self { code: true, ..Self::QUOTED };
+    const ANYTHING: Self = Self { unquoted: true, ..Self::CODE };
 
     fn add(&mut self, other: Self) {
         self.unquoted |= other.unquoted;
@@ -48,9 +50,18 @@ pub struct Script {
 
 impl Script {
     pub fn analyze(text: &str) -> Self {
-        let mut script = Self::default();
-        script.walk_text(text, 0);
-        script
+        let walk = || {
+            let mut script = Self::default();
+            script.walk_text(text, 0);
+            script
+        };
+        // The parser panics on a number too large for it, as in `2147483648>file`.
+        std::panic::catch_unwind(walk).unwrap_or(Self { doubt: Use::ANYTHING, ..Self::default() })
+    }
+
+    /// Whether a part that couldn't be read may run any argument.
+    pub fn may_run_anything(&self) -> bool {
+        self.doubt.code
     }
 
     pub fn is_understood(&self) -> bool {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::definition::INHERITED;
+use super::env_file::EnvFile;
 use super::raw::{Explain, Gemini};
 use super::seen::Seen;
 use super::{Command, Definition, Layer, Source};
-use crate::output::Secrets;
+use crate::output::{Secrets, secret_arguments};
 use crate::process::Environment;
 
 /// Holds the tool's name, and tells an mcp-cli started by a command that an agent is behind it.
@@ -19,6 +20,7 @@ pub const TOKEN_NAME: &str = "MCP_CLI_TOKEN";
 /// Google's names, the winner first.
 pub const GEMINI_KEY_NAMES: [&str; 2] = ["GOOGLE_API_KEY", "GEMINI_API_KEY"];
 
+#[derive(Clone)]
 pub struct Snapshot {
     pub source: Source,
     pub commands: Vec<Arc<Command>>,
@@ -70,16 +72,35 @@ impl Snapshot {
     /// Every secret of the server or of any command: one command can print another's.
     pub fn secrets(&self) -> &Arc<Secrets> {
         self.secrets.get_or_init(|| {
-            let layers = || self.commands.iter().map(|command| &command.own).chain([&*self.top]);
             let inherited = Environment::default();
             let inherited = inherited.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-            let written: Vec<_> = layers().flat_map(Layer::variables).collect();
-            let written = written.iter().filter_map(|(name, value)| Some((*name, value.as_deref()?)));
-            let files: HashMap<_, _> =
-                layers().filter_map(|layer| Some((&layer.env_file.as_ref()?.path, layer))).collect();
-            let from_files = files.into_values().flat_map(Layer::file_variables);
-            Arc::new(Secrets::default().with(inherited.chain(written).chain(from_files)))
+            let variables = self.layers().flat_map(Layer::variables).filter_map(|(name, value)| Some((name, value?)));
+            let arguments = self.commands.iter().flat_map(|command| {
+                let defaults =
+                    command.arguments.iter().filter_map(|argument| Some((&argument.name, argument.default.as_ref()?)));
+                defaults.chain(command.smoke.iter().flat_map(|case| &case.arguments))
+            });
+            let written: Vec<_> = variables.chain(secret_arguments(arguments)).collect();
+            let written = written.iter().map(|(name, value)| (*name, &**value));
+            Arc::new(
+                Secrets::default().with(inherited.chain(written).chain(self.env_files().flat_map(EnvFile::values))),
+            )
         })
+    }
+
+    /// For serving on after a bad save. Its commands can print an `envFile` as that is now.
+    pub(super) fn masking_newer_secrets(&self, files: &mut Vec<Seen>) -> Self {
+        let newer: Vec<_> = self.env_files().map(|file| EnvFile::read(&file.path, None, files)).collect();
+        Self { secrets: Arc::new(self.secrets().with(newer.iter().flat_map(EnvFile::values))).into(), ..self.clone() }
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        self.commands.iter().map(|command| &command.own).chain([&*self.top])
+    }
+
+    fn env_files(&self) -> impl Iterator<Item = &EnvFile> {
+        let files = self.layers().filter_map(|layer| layer.env_file.as_deref());
+        files.map(|file| (&file.path, file)).collect::<HashMap<_, _>>().into_values()
     }
 
     /// A path from the config: under the home folder with `~`, and otherwise from the project root.

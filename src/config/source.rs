@@ -33,6 +33,7 @@ pub const JSONC: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+#[derive(Clone)]
 pub struct Source {
     pub path: PathBuf,
     pub text: String,

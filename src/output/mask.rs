@@ -67,7 +67,7 @@ impl Secrets {
 
     /// Stars out secrets in JSON text that may not parse, keeping every byte in its place.
     pub fn blank_out_in_json(text: &str) -> String {
-        let pairs = regex::Regex::new(r#""([A-Z0-9_]+)"\s*:\s*"((?:[^"\\\n]|\\.)*)"#).expect("a valid pattern");
+        let pairs = regex::Regex::new(r#""([A-Za-z0-9_]+)"\s*:\s*"((?:[^"\\\n]|\\.)*)"#).expect("a valid pattern");
         let secrets = Self::default().with(pairs.captures_iter(text).map(|pair| {
             let (_, [name, value]) = pair.extract();
             (name, value)

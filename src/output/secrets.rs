@@ -1,11 +1,12 @@
 //! What counts as a secret, and where one lies in a text.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 use regex::bytes::{Regex, RegexBuilder};
+
+use super::secret_names::{is_ordinary_value, is_secret_name, is_stock_value};
 
 /// A well-known kind of token: how it starts, and the pattern of the whole.
 /// Where the pattern has a group, only the group is secret.
@@ -20,7 +21,7 @@ const fn shape(starts: &'static [&'static str], pattern: &'static str, begins_wo
     Shape { starts, pattern, begins_word }
 }
 
-const SHAPES: [Shape; 13] = [
+const SHAPES: [Shape; 15] = [
     shape(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], r"gh._\w{30,}", false),
     shape(&["github_pat_"], r"github_pat_\w{30,}", false),
     shape(&["glpat-"], r"glpat-[\w-]{20,}", false),
@@ -33,6 +34,8 @@ const SHAPES: [Shape; 13] = [
     shape(&["npm_", "hf_"], r"[a-z]+_[A-Za-z0-9]{30,}", true),
     shape(&["pypi-Ag"], r"pypi-[\w-]{40,}", false),
     shape(&["eyJ"], r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*", true),
+    shape(&["slack.com/services/"], r"slack\.com/services/([\w/]{30,})", false),
+    shape(&[";Password="], r#";Password=([^\s;"']+)"#, false),
     shape(&["://"], r#"://[^\s/:@]*:([^\s/"]+)@"#, false),
 ];
 
@@ -65,7 +68,7 @@ impl Secrets {
     /// These secrets, and the values of those variables that look secret.
     /// Text is masked by the line, so each line of a value counts alone.
     pub fn with<'a>(&self, variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let secret = |(name, value): &(&str, &str)| is_secret_name(name) && !is_ordinary(value);
+        let secret = |(name, value): &(&str, &str)| is_secret_name(name) && !is_ordinary_value(value);
         let lines = variables.into_iter().filter(secret).flat_map(|(_, value)| value.lines()).map(str::trim);
         let lines = lines.filter(|line| line.len() >= SHORTEST_SECRET && !line.starts_with("-----"));
         let mut values: Vec<_> = lines.map(String::from).chain(self.values.iter().cloned()).collect();
@@ -164,61 +167,11 @@ fn match_shape(index: usize, text: &str, start: usize) -> Option<Range<usize>> {
     }
     let secret = pattern.captures(rest)?.iter().flatten().last()?.range();
     let secret = start + secret.start..start + secret.end;
-    let placeholder = text[secret.clone()].starts_with(['$', '<', '{', '*', '[']);
-    (!placeholder && !is_stock_word(&text[secret.clone()])).then_some(secret)
+    (!is_lookalike(&text[secret.clone()], &text[secret.end..])).then_some(secret)
 }
 
-/// Judges by whole words, so that `GIT_ASKPASS`, `KEYBOARD` and `TOKEN_FILE` are not secret.
-pub fn is_secret_name(name: &str) -> bool {
-    const ENDINGS: [&str; 8] =
-        ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "CREDENTIAL", "CREDENTIALS"];
-    const WORDS: [&str; 9] = ["KEY", "KEYS", "SECRETS", "PASS", "PWD", "PAT", "AUTH", "AUTHORIZATION", "COOKIE"];
-    const ABOUT_A_SECRET: [&str; 19] = [
-        "FILE", "PATH", "DIR", "URL", "URI", "HOST", "COMMAND", "CMD", "HELPER", "PROVIDER", "SOCK", "ID", "NAME",
-        "USER", "TYPE", "MODE", "METHOD", "OPTS", "ENABLED",
-    ];
-    let name = name.to_ascii_uppercase();
-    let words = || name.split(['_', '-', '.']);
-    // Git reads whole settings from GIT_CONFIG_KEY_n.
-    let steers = name == "PWD" || name.starts_with("GIT_CONFIG_") || name.contains("PUBLIC_KEY");
-    !steers
-        && !words().next_back().is_some_and(|last| ABOUT_A_SECRET.contains(&last))
-        && words().any(|word| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
-}
-
-fn is_stock_word(value: &str) -> bool {
-    const STOCK: [&str; 24] = [
-        "admin",
-        "changeme",
-        "default",
-        "development",
-        "disabled",
-        "enabled",
-        "example",
-        "false",
-        "guest",
-        "localhost",
-        "mariadb",
-        "mysql",
-        "none",
-        "optional",
-        "pass",
-        "password",
-        "postgres",
-        "production",
-        "required",
-        "root",
-        "secret",
-        "test",
-        "testing",
-        "true",
-    ];
-    STOCK.iter().any(|word| word.eq_ignore_ascii_case(value))
-}
-
-fn is_ordinary(value: &str) -> bool {
-    let looks_random = value.contains(char::is_uppercase) && value.contains(char::is_numeric) && !value.contains('.');
-    let is_path = ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
-        || Path::new(value).is_absolute() && (!looks_random || Path::new(value).exists());
-    is_path || is_stock_word(value)
+/// A placeholder, or the part of `host:3000?to=a@b` or `image:3.19@sha256:` that stands where a password would.
+fn is_lookalike(found: &str, after: &str) -> bool {
+    let is_port = found.split_once('?').is_some_and(|(port, query)| port.parse::<u16>().is_ok() && query.contains('='));
+    found.starts_with(['$', '<', '{', '*', '[']) || is_stock_value(found) || is_port || after.starts_with("@sha256:")
 }

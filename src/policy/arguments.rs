@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use crate::config::{Argument, Command, Kind, Snapshot};
-use crate::paths::resolve;
+use crate::paths::{collapse, resolve};
 use crate::text::{list, quote, suggestion};
 
 const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '\\'];
@@ -50,11 +50,12 @@ pub fn guard(snapshot: &Snapshot, command: &Command, values: &Values) -> Result<
         let refusal = |reason: String| format!("argument `{}` {reason}", argument.name);
         let usage = command.script().use_of(argument);
         if usage.code && !argument.is_closed() && !argument.has_pattern() {
-            return Err(refusal(format!(
-                "is run as code by `{}`, so any value could run anything. The config must give it a numeric \
-                 `type`, an `enum` or a `pattern`.",
-                command.name
-            )));
+            let why = if command.script().may_run_anything() {
+                format!("may be run as code by `{}`, which is too intricate to check", command.name)
+            } else {
+                format!("is run as code by `{}`, so any value could run anything", command.name)
+            };
+            return Err(refusal(format!("{why}. The config must give it a numeric `type`, an `enum` or a `pattern`.")));
         }
         let defaults = argument.default.as_ref().and_then(|default| argument.accept_all(default).ok());
         let texts = values.get(&argument.name).map_or(&[][..], Vec::as_slice);
@@ -63,13 +64,21 @@ pub fn guard(snapshot: &Snapshot, command: &Command, values: &Values) -> Result<
             let digits = text.strip_prefix('-').unwrap_or(text);
             let is_integer = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
             if usage.arithmetic && !is_integer && argument.kind != Kind::Boolean {
-                return Err(refusal(format!("is used in arithmetic, so it must be an integer, not {}.", quote(text))));
+                return Err(refusal(format!(
+                    "is used in arithmetic, so it must be an integer, not {}.",
+                    argument.quote(text)
+                )));
             }
             if !is_authors {
                 stays_one_operand(argument, text, usage.unquoted).map_err(refusal)?;
             }
             if argument.kind == Kind::Path {
-                stays_in_project(snapshot, command.folder(), text).map_err(refusal)?;
+                let folder = command.shell_folder();
+                let path = folder.join(text);
+                // The system follows a symlink before the `..` after it; `cd` and many libraries don't.
+                for path in [collapse(&path), path] {
+                    stays_in_project(snapshot, &folder, &path, text).map_err(refusal)?;
+                }
             }
             Ok(())
         })
@@ -94,16 +103,18 @@ fn stays_one_operand(argument: &Argument, text: &str, unquoted: bool) -> Result<
         return Err(format!("can't hold spaces or any of `*?[\\`. {UNQUOTED}"));
     }
     match text.split_whitespace().find(|word| is_option(word) || word.starts_with(GLOB_CHARACTERS)) {
-        Some(word) => Err(format!("can't hold the word {}, which could become an option. {UNQUOTED}", quote(word))),
+        Some(word) => {
+            Err(format!("can't hold the word {}, which could become an option. {UNQUOTED}", argument.quote(word)))
+        }
         None => Ok(()),
     }
 }
 
-fn stays_in_project(snapshot: &Snapshot, folder: &Path, text: &str) -> Result<(), String> {
+fn stays_in_project(snapshot: &Snapshot, folder: &Path, path: &Path, text: &str) -> Result<(), String> {
     if text.is_empty() {
         return Err("is empty. Pass a path, such as `.`.".into());
     }
-    let path = resolve(&folder.join(text)).ok_or("leads through a loop of symlinks.")?;
+    let path = resolve(path).ok_or("leads through a loop of symlinks.")?;
     let homes = [snapshot.root(), folder].into_iter().filter_map(resolve);
     let inside = homes.filter_map(|home| path.strip_prefix(home).ok()).min_by_key(|rest| rest.as_os_str().len());
     let Some(inside) = inside else {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Answer, Draft, Question, Request};
 use crate::config::{Command, Definition, Risk, Snapshot};
 use crate::state::{Approvals, Change};
-use crate::text::escape;
+use crate::text::{escape, escape_lines};
 
 /// Leave to run exactly this. Nothing starts without one, and only the gate makes one.
 pub struct Permit(Draft);
@@ -55,7 +55,8 @@ impl Gate {
 
     /// Typing into a `repl` passes the gates of the command that started it.
     pub fn admit_input(&self, request: &Request, command: &Command, text: &str) -> Result<(), Halt> {
-        let describe = || format!("    $ {}\n    input: {}\n", escape(&command.text), escape(text));
+        let describe =
+            || format!("    $ {}\n    input: {}\n", escape_lines(&command.text, "    "), escape_lines(text, "    "));
         self.check(request, request.snapshot.definitions_behind(command), Some(command), describe)
     }
 

@@ -1,14 +1,13 @@
 //! What a request would run, worked out before anyone is asked.
 
-use std::path::Component;
 use std::sync::Arc;
 
 use super::arguments::{self, Values};
 use super::{Request, sandbox};
 use crate::config::{Command, Definition, Mode, Snapshot, digest};
-use crate::output::{Secrets, is_secret_name};
+use crate::output::Secrets;
 use crate::process::{Launch, SpawnError};
-use crate::text::escape;
+use crate::text::escape_lines;
 
 pub struct Job {
     pub command: Arc<Command>,
@@ -43,12 +42,7 @@ impl Draft {
         let values = Arc::new(arguments::accept(command, &request.arguments)?);
         let plan = Arc::new(Plan::new(&request.snapshot, command, &values));
         plan.jobs().iter().try_for_each(|job| arguments::guard(&request.snapshot, &job.command, &values))?;
-        let mut secrets = request.snapshot.secrets().clone();
-        let variables =
-            || values.iter().flat_map(|(name, texts)| texts.iter().map(move |text| (name.as_str(), text.as_str())));
-        if variables().any(|(name, _)| is_secret_name(name)) {
-            secrets = Arc::new(secrets.with(variables()));
-        }
+        let secrets = request.secrets();
         Ok(Self { request: request.clone(), plan, secrets, values })
     }
 
@@ -58,9 +52,10 @@ impl Draft {
 
     /// The commands and their arguments, for a person to confirm.
     pub(super) fn describe(&self) -> String {
-        let commands = self.plan.jobs().into_iter().map(|job| format!("    $ {}\n", escape(&job.command.text)));
+        let commands =
+            self.plan.jobs().into_iter().map(|job| format!("    $ {}\n", escape_lines(&job.command.text, "    ")));
         let values = self.values.iter().map(|(name, texts)| {
-            let quoted = texts.iter().map(|text| escape(&shell_words::quote(text)));
+            let quoted = texts.iter().map(|text| escape_lines(&shell_words::quote(text), "    "));
             format!("    {name}={}\n", quoted.collect::<Vec<_>>().join(" "))
         });
         commands.chain(values).collect()
@@ -148,9 +143,7 @@ impl Job {
                 _ => {}
             }
         }
-        let climbs = command.folder().components().any(|part| part == Component::ParentDir);
-        let folder =
-            climbs.then(|| crate::paths::resolve(command.folder())).flatten().unwrap_or(command.folder().into());
+        let folder = command.shell_folder();
         environment.set("PWD", &folder);
         let sandbox = command.sandbox().map(|rules| sandbox::resolve_rules(&self.snapshot, &rules)).transpose();
         let sandbox = sandbox.map_err(|reason| SpawnError::Sandbox { reason })?;

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use crate::config::Snapshot;
+use crate::output::{Secrets, secret_arguments};
 
 /// One call of one tool, under the config that it began with.
 #[derive(Clone)]
@@ -17,5 +18,15 @@ pub struct Request {
 impl Request {
     pub fn new(snapshot: Arc<Snapshot>, tool: impl Into<String>, arguments: Map<String, Value>) -> Self {
         Self { snapshot, tool: tool.into(), arguments: Arc::new(arguments), agreed: false }
+    }
+
+    /// The config's secrets, and those that the call itself brought.
+    pub fn secrets(&self) -> Arc<Secrets> {
+        let (known, given) = (self.snapshot.secrets(), secret_arguments(self.arguments.iter()));
+        if given.is_empty() {
+            known.clone()
+        } else {
+            Arc::new(known.with(given.iter().map(|(name, text)| (*name, &**text))))
+        }
     }
 }

@@ -18,7 +18,7 @@ pub fn resolve_rules(snapshot: &Snapshot, rules: &SandboxRules) -> Result<Sandbo
         })
     };
     let write: Vec<PathBuf> = rules.write.iter().map(place).collect::<Result<_, _>>()?;
-    let read = rules.read.iter().map(place).collect::<Result<_, _>>()?;
+    let mut read: Vec<PathBuf> = rules.read.iter().map(place).collect::<Result<_, _>>()?;
     for missing in write.iter().filter(|path| !path.exists()) {
         std::fs::create_dir_all(missing).map_err(|error| format!("can't make {}: {error}", missing.display()))?;
     }
@@ -26,6 +26,9 @@ pub fn resolve_rules(snapshot: &Snapshot, rules: &SandboxRules) -> Result<Sandbo
     let stores = Sandbox::CREDENTIAL_STORES.iter().filter_map(|store| home.join(store).canonicalize().ok());
     // Granting `~/.cargo` grants all of it. Granting `~` says nothing about `~/.ssh`.
     let is_granted = |store: &PathBuf| write.iter().any(|path| store.starts_with(path) && !home.starts_with(path));
-    let hidden = stores.filter(|store| !is_granted(store)).collect();
+    let hidden: Vec<PathBuf> = stores.filter(|store| !is_granted(store)).collect();
+    // Agents keep their worktrees beside their credentials, as in `~/.codex/worktrees`.
+    let is_in_store = |path: &PathBuf| hidden.iter().any(|store| path.starts_with(store) && path != store);
+    read.extend(Some(root).filter(is_in_store));
     Ok(Sandbox { write, read, hidden, network: rules.network })
 }

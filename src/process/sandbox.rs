@@ -14,7 +14,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// Well-known credential stores, under the home folder.
-    pub const CREDENTIAL_STORES: [&str; 22] = [
+    pub const CREDENTIAL_STORES: [&str; 25] = [
         ".ssh",
         ".aws",
         ".azure",
@@ -30,9 +30,12 @@ impl Sandbox {
         ".password-store",
         ".gemini",
         ".claude",
+        ".claude.json",
         ".codex",
         ".copilot",
         ".cargo/credentials.toml",
+        ".cargo/credentials",
+        ".config/git/credentials",
         ".config/gh",
         ".config/gcloud",
         ".local/share/keyrings",

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::record::Facts;
 use crate::config::Definition;
-use crate::text::escape;
+use crate::text::{escape, escape_lines};
 
 pub struct Change {
     pub(super) now: Definition,
@@ -33,7 +33,8 @@ impl Change {
 
     fn write_lines(&self, text: &mut String) {
         let mut line = |sign: char, label: &str, value: Option<&str>| {
-            let value = value.map_or(String::new(), |value| format!(": {}", escape(value)));
+            let value =
+                value.map_or(String::new(), |value| format!(": {}", escape_lines(value, &format!("      {sign}   "))));
             let _ = writeln!(text, "      {sign} {}{value}", escape(label));
         };
         let empty = Facts::new();

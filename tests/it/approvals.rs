@@ -64,9 +64,10 @@ fn which_edits_need_approval() {
         { "name": "it", "command": "true", "arguments": [{ "name": "A", "optional": true, "pattern": "a" }], "risk": "readOnly", "maxOutputBytes": 900 },
         "echo spare",
     ] });
-    const ENV: &str = "MODE=a\nAPI_TOKEN=first-0123456789";
+    const ENV: &str = "MODE=a\nAPI_TOKEN=first-0123456789\nURL=${MODE}:${API_TOKEN}";
     type Edit = fn(&mut Value, &mut String);
-    let free: [Edit; 7] = [
+    let free: [Edit; 8] = [
+        |config, _| config["commands"][0]["background"] = false.into(),
         |config, _| config["commands"][0]["description"] = "words".into(),
         |config, _| config["commands"][0]["arguments"][0]["description"] = "words".into(),
         |config, _| config["timeout"] = "1h".into(),
@@ -75,7 +76,9 @@ fn which_edits_need_approval() {
         |config, _| config["gemini"] = json!({ "tools": ["research"] }),
         |_, env| *env = format!("# rotated\n{}", env.replace("first", "second")),
     ];
-    let gated: [Edit; 11] = [
+    let gated: [Edit; 13] = [
+        |_, env| *env = env.replace("MODE=a", "MODE=b") + "\nMODE=a",
+        |_, env| *env = env.replace("first", "${HOME}"),
         |config, _| config["shell"] = json!(["sh", "-c"]),
         |config, _| config["workingDirectory"] = ".".into(),
         |config, _| config["extraPath"] = json!(["bin"]),
@@ -126,7 +129,8 @@ fn the_question_shows_the_config_whole_and_of_an_env_file_only_keys() {
         .configure(json!({ "envFile": ".env", "commands": [{ "name": "new", "command": command }] }));
     client.run("new").ok();
     client.questions[0]
-        .has(r"echo a1b2c3d4e5f6 # \r\u{1b}[2K\u{202e}\n")
+        .has(r"echo a1b2c3d4e5f6 # \r\u{1b}[2K\u{202e}")
+        .has("\n      +   | # xx")
         .has("xx end")
         .has("+ envFile MODE")
         .lacks("private-value");

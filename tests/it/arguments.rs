@@ -168,9 +168,28 @@ fn a_value_that_would_be_run_needs_a_constraint() {
         r#"echo "${!V}""#,
         r#"if true; then echo "$(eval "$V")"; fi"#,
         r#"find . -exec "$V" {} +"#,
+        r#"find . -exec sed -i "s/$V//" {} +"#,
+        r#"x=$(case a in a) echo 1;; esac); sh -c "echo $V""#,
+        r#"x=$(case a in a) echo 1;; esac); "$V""#,
+        r#"${PYTHON:-python3} -c "print($V)""#,
+        r#"$SHELL -c "echo $V""#,
+        "python3 - a <<E\n$V\nE",
+        "sh -s a <<E\n$V\nE",
+        r#"echo "$V" | (sh)"#,
+        r#"echo "$V" | docker exec -i app sh"#,
+        r#"timeout --signal KILL 5 "$V""#,
+        r#"nodejs --require ./setup.js -pe "$V""#,
+        r#"node -p "$V""#,
+        r#"sed -l 5 "$V""#,
+        r#"sed -i '' -e "$V" f"#,
+        r#"su app -c "$V""#,
+        r#"flock lock bash -o pipefail -c "$V""#,
+        r#"pwsh -ExecutionPolicy Bypass -Command echo "$V""#,
+        r#"echo "$V" 2147483648>f"#,
+        &format!("{}echo \"$V\"{}", "case a in a) ".repeat(30), "\nesac".repeat(30)),
     ] {
         let reply = caller(command, json!({}))(json!("true")).text;
-        assert!(reply.contains("is run as code"), "{command}: {reply}");
+        assert!(reply.contains("run as code"), "{command}: {reply}");
     }
     for command in [
         r#"sh -c 'echo "$V"'"#,
@@ -181,6 +200,17 @@ fn a_value_that_would_be_run_needs_a_constraint() {
         r#"env A="$V" true"#,
         r#"echo sh -c "$V""#,
         r#"grep -r sed "$V""#,
+        r#"bundle exec ruby -Itest "$V""#,
+        r#"shellcheck -s bash "$V""#,
+        r#"ls scripts/sh "$V""#,
+        r#"bash ./build.sh -c "$V""#,
+        r#"python3 -u train.py -c "$V""#,
+        r#"python3 -W ignore -m pytest -c "$V""#,
+        r#"node --enable-source-maps app.js -p "$V""#,
+        r#"sed --expression='s/a/b/' "$V""#,
+        r#"${CC:-true} -c "$V""#,
+        r#"true "$NODE" -p "$V""#,
+        &format!("printf '{}'; echo \"$V\"", r"\033[1m".repeat(10)),
     ] {
         let reply = caller(command, json!({}))(json!("true")).text;
         assert!(!reply.contains("refused"), "{command}: {reply}");
@@ -197,6 +227,7 @@ fn a_path_stays_in_the_project() {
         { "name": "bare", "command": "echo $F", "arguments": path },
     ] }));
     project.write("src/a", "").write("../project-2/x", "");
+    project.write("src/store/x/lib/a", "").link("src/deep", "store/x/lib");
     for (link, target) in
         [("src/out", "../../project-2"), ("src/dangling", "/nowhere/new"), ("src/loop", "loop"), ("src/git", "../.git")]
     {
@@ -206,7 +237,16 @@ fn a_path_stays_in_the_project() {
     for inside in ["a", "../README.md", "not/yet/made", ".", project.path("src/a").to_str().unwrap()] {
         assert_eq!(client.call("it", json!({ "F": inside })).ok().trim_end(), inside);
     }
-    for outside in ["../../x", "../../project-2/x", "/etc/passwd", "out/x", "out/../x", "dangling", "new/../out/x"] {
+    for outside in [
+        "../../x",
+        "../../project-2/x",
+        "/etc/passwd",
+        "out/x",
+        "out/../x",
+        "dangling",
+        "new/../out/x",
+        "deep/../../../x",
+    ] {
         client.call("it", json!({ "F": outside })).error().has("outside the project");
     }
     for own in ["../.git/hooks/pre-commit", "../.GIT", "git/config", "../mcp-cli.json", "../local.env"] {

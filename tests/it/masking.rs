@@ -28,6 +28,48 @@ fn secret_variables_are_masked_and_ordinary_ones_are_not() {
 }
 
 #[test]
+fn names_are_judged_by_their_words() {
+    let secret = ["SECRETKEY", "privateKey", "DBPASS", "DB_PW", "API_KEY2", "VAULT_SECRET_ID", "AUTH_HEADER"];
+    let ordinary = ["AUTH_DOMAIN", "API_KEY_HEADER", "TOKEN_TTL", "PASSWORD_HASHER", "ISSUE_KEY", "MAX_TOKENS"];
+    for name in secret.iter().chain(&ordinary) {
+        let reply = Project::one("echo /hunter2xyz", json!({})).with(name, "/hunter2xyz").serve().run("it").ok();
+        assert_eq!(reply == "[masked]\n", secret.contains(name), "{name}");
+    }
+    let project = Project::one("echo \"$KEY\"", json!({ "arguments": ["KEY"] }));
+    assert_eq!(project.serve().call("it", json!({ "KEY": "user.name" })).ok(), "user.name\n");
+}
+
+#[test]
+fn a_secret_argument_shows_in_no_refusal_listing_or_record() {
+    let arguments = json!([
+        { "name": "PASSWORD", "pattern": "[a-z0-9]{1,20}", "default": "hunter22" },
+        { "name": "TOKEN", "list": true, "type": "integer", "optional": true },
+    ]);
+    let project =
+        Project::one("true", json!({ "arguments": arguments, "smoke": { "arguments": { "PASSWORD": "hunter33" } } }));
+    let mut client = project.serve();
+    json!(client.tools()).to_string().lacks("hunter");
+    for given in [json!({ "PASSWORD": "hunter44".repeat(20) }), json!({ "TOKEN": ["hunter55"] })] {
+        client.call("it", given).error().lacks("hunter");
+    }
+    json!(project.audit()).to_string().lacks("hunter");
+    let record = std::fs::read_dir(project.path("../home/.local/state/mcp-cli/approvals")).unwrap().next().unwrap();
+    std::fs::read_to_string(record.unwrap().path()).unwrap().has("[masked]").lacks("hunter");
+}
+
+#[test]
+fn a_secret_saved_while_the_config_is_broken_is_masked() {
+    let project = Project::one("cat .env", json!({ "envFile": ".env" }));
+    let mut client = project.write(".env", "API_TOKEN=first-0123").serve();
+    project.write(".env", "stray words\nAPI_TOKEN=second-0123");
+    client.run("it").ok().has("API_TOKEN=[masked]").has("line 1 is not NAME=value");
+    project.write("mcp-cli.json", "{");
+    client.run("it").ok();
+    project.write(".env", "API_TOKEN=third-01234");
+    client.run("it").ok().has("API_TOKEN=[masked]");
+}
+
+#[test]
 fn a_secret_is_masked_across_writes_and_colour_codes() {
     let project = Project::one(r"printf a1b2c3; sleep 0.2; printf 'd4e5f6 a1b2\033[1mc3d4\033[0me5f6'", json!({}))
         .with("X_TOKEN", SECRET);
@@ -53,10 +95,17 @@ fn well_known_shapes_are_masked() {
     }
     assert_eq!(printed(&format!("AKIA{}", "A2".repeat(8))), "[masked]");
     assert_eq!(printed("postgres://app:s3cr@t@db/x"), "postgres://app:[masked]@db/x");
+    assert_eq!(printed("Server=db;Password=hunter22;Port=1"), "Server=db;Password=[masked];Port=1");
+    assert_eq!(
+        printed(&format!("https://hooks.slack.com/services/T1/{tail}")),
+        "https://hooks.slack.com/services/[masked]"
+    );
     for ordinary in [
         "task-management-system-for-everyone",
         "http://localhost:3000/@user",
         "postgres://postgres:postgres@db",
+        "http://localhost:3000?email=bob@example.com",
+        "docker://alpine:3.19@sha256:c5b1261d",
         "npm_config_cache",
         "3f786850e387550fdab836ed7e6dc881de23001b",
     ] {

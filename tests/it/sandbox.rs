@@ -47,6 +47,15 @@ fn rules_widen_it() {
 }
 
 #[test]
+fn a_project_inside_a_credential_store_can_read_itself() {
+    let command = json!({ "name": "it", "command": "cat source ../../auth.json", "sandbox": true });
+    let project = Project::new(json!({ "workingDirectory": "../home/.codex/worktrees/a", "commands": [command] }));
+    project.write("../home/.codex/worktrees/a/source", "readable").write("../home/.codex/auth.json", "private");
+    let reply = project.serve().run("it").error();
+    assert!(reply.lacks("private").contains("readable") || reply.contains("can't be enforced"), "{reply}");
+}
+
+#[test]
 fn a_relative_path_can_not_lead_out() {
     let project = Project::one("touch target/escaped", json!({ "sandbox": { "write": ["target"] } }));
     project.link("target", "../home");

@@ -1,13 +1,17 @@
 //! Which words of a command are run, going by what well-known programs do with them.
 
+use super::options::{Options, Word};
 use super::{POSITIONAL, Script, Use};
 
-/// The name that stands for whatever is piped to a `read`.
+/// The name that stands for whatever is piped to a loop or a group.
 pub const STANDARD_INPUT: &str = "<";
 
 pub const DECLARERS: [&str; 5] = ["export", "local", "declare", "typeset", "readonly"];
 
 pub const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "ash", "su"];
+
+/// Their words are a script for the shell.
+const EVALUATORS: [&str; 4] = ["eval", "trap", "alias", "watch"];
 
 /// Programs that start another, with their options that take a value, and how many words come first.
 const WRAPPERS: [(&str, &str, usize); 13] = [
@@ -29,63 +33,38 @@ const WRAPPERS: [(&str, &str, usize); 13] = [
 /// Programs whose words are text, even one that is an interpreter's name.
 const TAKE_TEXT: [&str; 6] = ["echo", "printf", "grep", "egrep", "fgrep", "rg"];
 
-/// Interpreters, with the short and long options whose value is a script.
-const INTERPRETERS: [(&str, &str, &[&str]); 11] = [
-    ("python", "c", &[]),
-    ("node", "ep", &["--eval", "--print"]),
-    ("bun", "ep", &["--eval", "--print"]),
-    ("deno", "", &["eval"]),
-    ("perl", "eE", &[]),
-    ("ruby", "e", &[]),
-    ("php", "r", &[]),
-    ("lua", "e", &[]),
-    ("Rscript", "e", &[]),
-    ("osascript", "e", &[]),
-    ("pwsh", "c", &["-Command"]),
+/// After one of these, as in `docker exec` or `uv run`, a program's name is most likely started.
+const LAUNCHES: [&str; 7] = ["exec", "run", "--", "-exec", "-execdir", "-ok", "-okdir"];
+
+/// Interpreters, with their options that give a script, and the letters that take a value.
+const INTERPRETERS: [(&[&str], &[&str], &str); 6] = [
+    (&["python", "pypy"], &["c"], "cmWX"),
+    (&["node", "nodejs", "bun", "tsx"], &["e", "p", "eval", "print"], "erC"),
+    (&["perl"], &["e", "E"], "eEIMm"),
+    (&["ruby"], &["e"], "eCEIr"),
+    (&["php"], &["r"], "cdfr"),
+    (&["lua", "Rscript", "osascript"], &["e"], "el"),
 ];
 
-pub struct Word {
-    /// Without its quotes.
-    pub text: String,
-    variables: Vec<String>,
-}
+/// Interpreters for which all that follows some word is the script.
+const SCRIPT_FOLLOWS: [(&str, &[&str]); 2] = [("deno", &["eval"]), ("pwsh", &["-c", "-Command"])];
 
-impl Word {
-    pub fn new(written: &str, variables: Vec<String>) -> Self {
-        let whole = shell_words::split(written).ok().and_then(|mut words| words.pop().filter(|_| words.is_empty()));
-        Self { text: whole.unwrap_or_else(|| written.into()), variables }
-    }
+const SEDS: [&str; 2] = ["sed", "gsed"];
+const AWKS: [&str; 4] = ["awk", "gawk", "mawk", "nawk"];
 
-    /// `/usr/bin/python3.12` is `python`.
-    fn program(&self) -> &str {
-        let file = self.text.rsplit('/').next().unwrap_or_default();
-        file.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
-    }
-
-    fn is_option(&self) -> bool {
-        self.text.starts_with('-')
-    }
-
-    /// Whether this is a cluster of short options that holds one of `letters`.
-    fn has_option(&self, letters: &str) -> bool {
-        let cluster = self.text.strip_prefix('-').unwrap_or_default();
-        cluster.chars().take_while(char::is_ascii_alphanumeric).any(|letter| letters.contains(letter))
-    }
+/// Whether `program` runs some of its words, or its input, as code.
+pub fn runs_code(program: &str) -> bool {
+    let interpreters = INTERPRETERS.iter().flat_map(|interpreter| interpreter.0);
+    let others = SHELLS.iter().chain(&SEDS).chain(&AWKS).chain(&EVALUATORS).chain(&["shell", "ssh", "source"]);
+    interpreters.chain(others).chain(SCRIPT_FOLLOWS.iter().map(|(name, _)| name)).any(|name| *name == program)
 }
 
 fn variables<'a>(words: impl IntoIterator<Item = &'a Word>) -> Vec<String> {
     words.into_iter().flat_map(|word| word.variables.iter().cloned()).collect()
 }
 
-/// The words from the first that is neither an option nor the value of one.
-fn operands<'a>(mut words: &'a [Word], valued: &str) -> &'a [Word] {
-    while let [first, rest @ ..] = words
-        && first.is_option()
-    {
-        let takes_value = first.text.len() == 2 && first.has_option(valued);
-        words = rest.get(usize::from(takes_value)..).unwrap_or_default();
-    }
-    words
+fn operands<'a>(words: &'a [Word], valued: &str) -> &'a [Word] {
+    Options::read(words, valued).operands
 }
 
 impl Script {
@@ -95,23 +74,29 @@ impl Script {
         while let [first, rest @ ..] = command
             && let Some((name, valued, skipped)) = WRAPPERS.iter().find(|wrapper| wrapper.0 == first.program())
         {
-            if *name == "command" && rest.first().is_some_and(|word| word.has_option("vV")) {
+            if *name == "command" && Options::read(rest, "").has(&["v", "V"]) {
                 return Vec::new();
             }
             let rest = operands(rest, valued);
-            let assigns = |word: &&Word| word.text.split_once('=').is_some_and(|(name, _)| !name.contains('$'));
+            let assigns = |word: &&Word| {
+                word.text == "-" || word.text.split_once('=').is_some_and(|(name, _)| !name.contains('$'))
+            };
             command = rest.get(skipped + rest.iter().take_while(assigns).count()..).unwrap_or_default();
         }
         let [program, rest @ ..] = command else { return Vec::new() };
         self.mark(&program.variables, Use::CODE);
-        self.interpreter(program.program(), rest, &input, depth);
-        // An interpreter is looked for in the other words too, as `docker exec` and `uv run` start one.
-        for (index, word) in rest.iter().enumerate().filter(|_| !TAKE_TEXT.contains(&program.program())) {
-            let after = &rest[index + 1..];
-            self.interpreter(word.program(), after, &[], depth);
-            if program.program() == "find" && ["-exec", "-execdir", "-ok", "-okdir"].contains(&word.text.as_str()) {
+        let (name, mut is_launched) = (program.program(), false);
+        self.interpreter(&name, rest, Some(&input), depth);
+        // An interpreter is looked for in the other words too, as any program may start one.
+        for (index, word) in rest.iter().enumerate().filter(|_| !TAKE_TEXT.contains(&name.as_str())) {
+            let (after, launches) = (&rest[index + 1..], LAUNCHES.contains(&word.text.as_str()));
+            if word.variables.is_empty() || word.text.contains('/') {
+                self.interpreter(&word.program(), after, is_launched.then_some(&input), depth);
+            }
+            if name == "find" && launches && word.text.starts_with('-') && word.text != "--" {
                 self.mark(&variables(after.first()), Use::CODE);
             }
+            is_launched |= launches;
         }
         match program.text.as_str() {
             "echo" | "dirname" | "basename" | "realpath" => return variables(rest),
@@ -123,7 +108,7 @@ impl Script {
                 }
                 _ => return variables(rest),
             },
-            "eval" | "trap" | "alias" | "watch" => self.inner_script(rest, depth),
+            name if EVALUATORS.contains(&name) => self.inner_script(rest, depth),
             "ssh" => self.inner_script(operands(rest, "bcDEeFIiJLlmOopQRSWw").get(1..).unwrap_or_default(), depth),
             "." | "source" => self.mark(&variables(rest.first()), Use::CODE),
             "let" => rest.iter().for_each(|word| self.arithmetic(&word.text, depth)),
@@ -139,7 +124,7 @@ impl Script {
                 }
             }
             name if DECLARERS.contains(&name) => {
-                let as_integers = rest.iter().any(|word| word.has_option("i"));
+                let as_integers = Options::read(rest, "").has(&["i"]);
                 for word in operands(rest, "") {
                     let declared = word.text.split('=').next().unwrap_or_default();
                     self.mark(&word.variables, Use { code: declared.contains('$'), ..Use::QUOTED });
@@ -153,51 +138,47 @@ impl Script {
         Vec::new()
     }
 
-    fn interpreter(&mut self, program: &str, words: &[Word], input: &[String], depth: usize) {
-        let scripts = |short: &str, long: &[&str]| -> Vec<&Word> {
-            let is_flag = |word: &Word| {
-                word.has_option(short) || long.iter().any(|long| word.text.split('=').next() == Some(long))
-            };
-            let flags = words.iter().enumerate().filter(|(_, word)| is_flag(word));
-            flags
-                .flat_map(|(index, flag)| if flag.variables.is_empty() { words.get(index + 1) } else { Some(flag) })
-                .collect()
-        };
-        let first_operand = |valued| operands(words, valued).first().into_iter().collect::<Vec<_>>();
-        let code = if SHELLS.contains(&program) {
-            if let Some(flag) = words.iter().position(|word| word.has_option("c"))
-                && let [script, arguments @ ..] = operands(&words[flag + 1..], "o")
-            {
+    /// `input` is `None` where `program` may be a mere word, and so only an option such as `-c` counts.
+    fn interpreter(&mut self, program: &str, words: &[Word], input: Option<&[String]>, depth: usize) {
+        let is_file = |word: &&Word| word.text != "-";
+        let (scripts, operand, reads_input) = if SHELLS.contains(&program) || program == "shell" {
+            // su takes its options after the user's name too.
+            let start = words.iter().position(|word| program == "su" && word.text == "-c").unwrap_or(0);
+            let options = Options::read(&words[start..], "oO");
+            if let ([script, arguments @ ..], true) = (options.operands, options.has(&["c"])) {
                 self.inner_script(std::slice::from_ref(script), depth);
                 return self.copy(&variables(arguments), POSITIONAL);
             }
-            self.mark(if first_operand("o").is_empty() { input } else { &[] }, Use::CODE);
-            first_operand("o")
-        } else if let Some((_, short, long)) = INTERPRETERS.iter().find(|interpreter| interpreter.0 == program) {
-            // What follows a script file or a module is that script's own.
-            let own = words.iter().take_while(|word| word.is_option() && word.text != "-m").count();
-            let has_script = words
-                .iter()
-                .take(own.max(1))
-                .any(|word| word.has_option(short) || long.contains(&word.text.split('=').next().unwrap_or_default()));
-            let takes_value =
-                own > 0 && words[own - 1].text != "-" && words.get(own).is_some_and(|word| word.text != "-m");
-            self.mark(if own == words.len() && !has_script { input } else { &[] }, Use::CODE);
-            if has_script || takes_value { scripts(short, long) } else { Vec::new() }
-        } else if matches!(program, "sed" | "gsed") {
-            let given = scripts("ef", &["--expression", "--file"]);
-            if given.is_empty() {
-                operands(words, "").iter().find(|word| !word.text.is_empty()).into_iter().collect()
-            } else {
-                given
-            }
-        } else if matches!(program, "awk" | "gawk" | "mawk" | "nawk") {
-            let given = words.iter().any(|word| word.text == "-f");
-            if given { scripts("f", &[]) } else { first_operand("vF") }
+            let file = options.operands.first().filter(is_file).filter(|_| !options.has(&["s"]));
+            (Vec::new(), file, file.is_none())
+        } else if let Some((_, names, valued)) = INTERPRETERS.iter().find(|known| known.0.contains(&program)) {
+            let mut options = Options::read(words, valued);
+            // What follows `python -m` is the module's own.
+            let module = options.given.iter().position(|(name, _)| *name == "m" && program != "perl");
+            options.given.truncate(module.unwrap_or(usize::MAX));
+            let has_script =
+                options.has(names) || module.is_some() || options.operands.first().filter(is_file).is_some();
+            (options.values(names), None, !has_script)
+        } else if let Some((_, marks)) = SCRIPT_FOLLOWS.iter().find(|known| known.0 == program) {
+            (words.iter().skip_while(|word| !marks.contains(&word.text.as_str())).collect(), None, false)
+        } else if SEDS.contains(&program) || AWKS.contains(&program) {
+            let valued = if SEDS.contains(&program) { "efl" } else { "efvF" };
+            // Their options may follow operands, such as the empty one of BSD's `sed -i ''`.
+            let runs = std::iter::successors(Some(Options::read(words, valued)), |options| {
+                Some(Options::read(options.operands.get(1..)?, valued))
+            });
+            let runs: Vec<_> = runs.collect();
+            let scripts: Vec<_> = runs.iter().flat_map(|run| run.values(&["e", "f", "expression", "file"])).collect();
+            let first = runs.iter().filter_map(|run| run.operands.first()).find(|word| !word.text.is_empty());
+            let operand = first.filter(|_| scripts.is_empty());
+            (scripts, operand, false)
         } else {
             return;
         };
-        self.mark(&variables(code), Use::CODE);
+        self.mark(&variables(scripts.into_iter().chain(operand.filter(|_| input.is_some()))), Use::CODE);
+        if let Some(input) = input.filter(|_| reads_input) {
+            self.mark(&[input, &[STANDARD_INPUT.into()]].concat(), Use::CODE);
+        }
     }
 
     /// The outer shell splices its variables into the text; the inner one then expands its own.

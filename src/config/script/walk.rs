@@ -6,8 +6,8 @@ use brush_parser::ast::{
 };
 use brush_parser::{Parser, ParserOptions};
 
-use super::programs::{self, Word};
-use super::{POSITIONAL, Script, Use};
+use super::options::Word;
+use super::{POSITIONAL, Script, Use, programs};
 
 /// The parser recurses, and backtracks on nested brackets. Past these, it isn't asked.
 const DEEPEST_BRACKETS: usize = 8;
@@ -17,32 +17,46 @@ const DEEPEST_SCRIPTS: usize = 12;
 type Printed = Vec<String>;
 
 fn is_too_intricate(text: &str) -> bool {
-    let deepest = text.chars().scan(0_usize, |depth, c| {
-        match c {
-            '(' | '{' | '[' => *depth += 1,
-            ')' | '}' | ']' => *depth = depth.saturating_sub(1),
-            _ => {}
-        }
+    // A colour code's bracket never closes.
+    let text = [r"\033[", r"\e[", r"\x1b["].iter().fold(text.to_owned(), |text, code| text.replace(code, ""));
+    let words = || text.split([' ', '\t', '\n', ';']);
+    let brackets = deepest(text.chars(), &['(', '{', '['], &[')', '}', ']']);
+    let blocks = words().filter(|word| matches!(*word, "if" | "for" | "while" | "until" | "case" | "!" | "coproc"));
+    brackets.max(deepest(words(), &["case"], &["esac"])) > DEEPEST_BRACKETS || blocks.count() > MOST_BLOCKS
+}
+
+fn deepest<T: PartialEq>(tokens: impl Iterator<Item = T>, opening: &[T], closing: &[T]) -> usize {
+    let depths = tokens.scan(0, |depth, token| {
+        *depth = usize::saturating_sub(*depth + usize::from(opening.contains(&token)), closing.contains(&token).into());
         Some(*depth)
     });
-    let blocks = text
-        .split([' ', '\t', '\n', ';'])
-        .filter(|word| matches!(*word, "if" | "for" | "while" | "until" | "case" | "!" | "coproc"));
-    deepest.max().unwrap_or(0) > DEEPEST_BRACKETS || blocks.count() > MOST_BLOCKS
+    depths.max().unwrap_or(0)
 }
 
 impl Script {
     pub(super) fn walk_text(&mut self, text: &str, depth: usize) -> Printed {
         if depth > DEEPEST_SCRIPTS || is_too_intricate(text) {
-            self.doubt.add(Use { unquoted: true, ..Use::CODE });
+            self.doubt.add(Use::ANYTHING);
             return Printed::new();
         }
         match Parser::new(text.as_bytes(), &ParserOptions::default()).parse_program() {
             Ok(program) => program.complete_commands.iter().flat_map(|list| self.list(list, depth)).collect(),
             Err(_) => {
-                // A shell runs the lines before a syntax error.
-                self.doubt.add(Use { unquoted: true, arithmetic: text.contains("(("), code: text.contains("eval ") });
+                self.guess(text, depth);
                 Printed::new()
+            }
+        }
+    }
+
+    /// A shell runs the lines before a syntax error, and takes some text that the parser doesn't.
+    fn guess(&mut self, text: &str, depth: usize) {
+        self.doubt.add(Use { unquoted: true, arithmetic: text.contains("(("), code: false });
+        for command in text.split([';', '&', '|', '(', ')', '`', '\n']) {
+            let words = || command.split_whitespace().filter(|word| !matches!(*word, "then" | "do" | "else" | "{"));
+            self.doubt.code |= words().any(|word| programs::runs_code(&Word::new(word, Vec::new()).program()));
+            if let Some(program) = words().find(|word| !word.contains('=')) {
+                let names = self.word(program, Use::UNQUOTED, depth);
+                self.mark(&names, Use::CODE);
             }
         }
     }

@@ -38,11 +38,14 @@ impl Confinement {
         let scratch = [scratch.canonicalize().map_err(|error| error.to_string())?];
         let mut profile = format!("{BASE}{}", if sandbox.network { NETWORK } else { "" });
         let mut words = vec![SANDBOX_EXEC.to_owned()];
-        let rules: [(&str, &[PathBuf]); 4] = [
+        let is_in_hidden = |path: &&PathBuf| sandbox.hidden.iter().any(|hidden| path.starts_with(hidden));
+        let granted_in_hidden: Vec<PathBuf> = sandbox.write.iter().filter(is_in_hidden).cloned().collect();
+        let rules: [(&str, &[PathBuf]); 5] = [
             ("allow file-write*", &sandbox.write),
             ("allow file-write*", &scratch),
             ("deny file-read-data file-write*", &sandbox.hidden),
             ("allow file-read-data", &sandbox.read),
+            ("allow file-read-data file-write*", &granted_in_hidden),
         ];
         for (rule, paths) in rules {
             for path in paths {
