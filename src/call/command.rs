@@ -17,9 +17,10 @@ impl Host {
     ) -> Result<Reply, Halt> {
         let draft = Draft::new(request, command)?;
         let plan = draft.plan.clone();
+        let predecessor = self.runs.ended_unseen(&plan).filter(|_| command.mode != Mode::Foreground);
         // Rejoining starts nothing, so nobody is asked again.
         let rejoined = self.runs.rejoin(&plan).await;
-        let (is_new, ended_unseen) = (rejoined.is_none(), rejoined.as_ref().is_some_and(|run| run.outcome().is_some()));
+        let is_new = rejoined.is_none();
         let run = match rejoined {
             Some(run) => run,
             None => {
@@ -34,6 +35,7 @@ impl Host {
             caller.wait(&run, caller.hand_back, async { drop(run.ended().await) }).await
         } else {
             self.runs.detach(&plan, &run);
+            run.hold();
             let is_known_up = !is_new && command.ready.is_none();
             let ready = async {
                 if !is_known_up {
@@ -52,13 +54,21 @@ impl Host {
             if is_new {
                 self.record_later(request, caller, &run);
             }
-            return Ok(self.still_going(request, &plan, &run, is_new, matches!(waited, Waited::Done(()))));
+            let mut reply = self.still_going(request, &plan, &run, is_new, matches!(waited, Waited::Done(())));
+            if let Some((earlier, outcome)) = predecessor {
+                // Not as `run=ID`, which would then be ambiguous.
+                let id = self.runs.name(&earlier);
+                reply.heading.push(format!("The previous run, {id}, had ended: {}.", outcome.headline()));
+            }
+            return Ok(reply);
         };
         self.runs.forget_detached(&run);
         let mut reply = Reply::finished(&run, &outcome, Showing::Excerpt);
-        if ended_unseen {
+        if command.mode != Mode::Foreground && outcome.succeeded {
+            reply.heading.push(format!("{} has ended: {}", run.tool, outcome.headline()));
+        } else if !is_new {
             let age = elapsed(run.started.elapsed());
-            reply.heading.push(format!("This is the result of the call made {age} ago. Call again to run it anew."));
+            reply.footer.push(format!("This is the result of the call made {age} ago."));
         }
         self.explain(request, &plan, caller, &mut reply).await;
         Ok(reply)

@@ -4,7 +4,6 @@ use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::error::CUT_SHORT;
 use super::project::{Project, current_folder};
 use super::session::Session;
 use super::terminal::{self, LiveOutput};
@@ -35,7 +34,7 @@ pub async fn run(config: Option<PathBuf>) -> Outcome {
 async fn explain(session: &Session) -> Outcome {
     let (secrets, interrupt) = (session.snapshot.secrets(), session.interrupter());
     let mut transcript = Transcript::new(secrets.clone(), Store::new());
-    transcript.echo_to(Box::new(LiveOutput::new(move || interrupt(CUT_SHORT))));
+    transcript.echo_to(Box::new(LiveOutput::new(interrupt)));
     let read =
         tokio::task::spawn_blocking(|| pass_input_through(transcript)).await.map_err(std::io::Error::other).flatten();
     let output = read.map_err(|error| format!("can't read stdin: {error}"))?;

@@ -1,12 +1,13 @@
 //! `mcp-cli init`
 
 mod entry;
+mod judge;
 mod languages;
 mod node;
 mod runners;
 mod tasks;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Write as _;
 use std::io::{ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use super::project::current_folder;
 use super::terminal::{self, SUCCESS};
 use super::{Error, Outcome};
 use crate::config::{self, SEARCHED_NAMES, read_text};
+use crate::paths::collapse;
 use crate::text::{count, escape, list};
 
 const SCHEMA_FILE: &str = ".vscode/mcp-cli.schema.json";
@@ -26,24 +28,41 @@ const MOST_FROM_ONE_FILE: usize = 12;
 type Reader = fn(&Folder) -> Result<Option<Group>, String>;
 
 /// The first to use a name, such as `test`, keeps it.
-const READERS: [Reader; 11] = [
-    languages::cargo,
-    node::package,
-    languages::python,
-    languages::go,
-    languages::maven,
-    languages::gradle,
-    runners::just,
-    runners::make,
-    runners::compose,
-    tasks::vscode,
-    runners::git,
-];
+const LANGUAGES: [Reader; 6] =
+    [languages::cargo, node::package, languages::python, languages::go, languages::maven, languages::gradle];
+const RUNNERS: [Reader; 5] = [runners::just, runners::make, runners::compose, tasks::vscode, runners::git];
+
+/// In a monorepo, how many parts get commands.
+const MOST_SUBFOLDERS: usize = 8;
 
 /// The project's folder, read and never run.
 struct Folder(PathBuf);
 
 impl Folder {
+    fn groups(&self, readers: &[Reader]) -> Result<Vec<Group>, String> {
+        let groups = readers.iter().filter_map(|read| read(self).transpose());
+        groups.filter(|group| !group.as_ref().is_ok_and(|group| group.entries.is_empty())).collect()
+    }
+
+    /// Where no language's file is at the top, as with `frontend` and `backend`, the folders just below are read.
+    fn all_groups(&self) -> Result<Vec<Group>, String> {
+        let mut groups = self.groups(&LANGUAGES)?;
+        if groups.is_empty() {
+            let below = ignore::WalkBuilder::new(&self.0).max_depth(Some(1)).sort_by_file_name(Ord::cmp).build();
+            for entry in below.flatten().filter(|entry| entry.depth() == 1 && entry.path().is_dir()) {
+                let name = entry.file_name().to_string_lossy();
+                if groups.len() < MOST_SUBFOLDERS && !matches!(&*name, "docs" | "vendor" | "node_modules") {
+                    let found = Self(entry.path().into())
+                        .groups(&LANGUAGES)
+                        .map_err(|reason| format!("{reason} (in {name})"))?;
+                    groups.extend(found.into_iter().map(|group| group.inside(&name)));
+                }
+            }
+        }
+        groups.extend(self.groups(&RUNNERS)?);
+        Ok(groups)
+    }
+
     fn has(&self, name: &str) -> bool {
         self.0.join(name).exists()
     }
@@ -59,9 +78,9 @@ impl Folder {
     fn json(&self, name: &'static str) -> Result<Option<serde_json::Value>, String> {
         let parse = |(_, text)| {
             let (source, mut problems) = (config::Source { path: self.0.join(name), text }, Vec::new());
-            source.parse(&mut problems).filter(|_| problems.is_empty()).ok_or_else(|| source.summarize(&problems))
+            source.parse(&mut problems).ok_or_else(|| source.summarize(&problems))
         };
-        self.read(&[name])?.map(parse).transpose()
+        self.read(&[name])?.filter(|(_, text)| !text.trim().is_empty()).map(parse).transpose()
     }
 
     fn toml(&self, name: &'static str) -> Result<Option<toml_edit::DocumentMut>, String> {
@@ -82,10 +101,9 @@ pub fn run(config: Option<PathBuf>) -> Outcome {
     if path.symlink_metadata().is_ok() {
         return Err(exists());
     }
-    let groups = READERS.iter().filter_map(|read| read(&folder).transpose()).collect::<Result<Vec<_>, _>>();
-    let mut groups =
-        groups.map_err(|reason| format!("nothing was written, as a project file can't be read. Mend {reason}"))?;
-    groups.retain(|group| !group.entries.is_empty());
+    let mut groups = folder
+        .all_groups()
+        .map_err(|reason| format!("nothing was written, as a project file can't be read. Mend {reason}"))?;
     if groups.is_empty() {
         let list_files = Entry::new("list_files", "List the project's files", "ls -lA").risk("readOnly");
         groups.push(Group::new("a first example", "", vec![list_files]));
@@ -112,7 +130,7 @@ pub fn run(config: Option<PathBuf>) -> Outcome {
         "{SUCCESS}Wrote{SUCCESS:#} {shown}: {}, from {}\n{schema}\nRead it over, as an agent may run whatever it lists. Then:\n  \
          mcp-cli install copilot   or vscode, claude, cursor, gemini, codex\n  mcp-cli smoke             to see the commands work\n",
         count(commands, "command"),
-        list(groups.iter().map(|group| group.source)),
+        list(groups.iter().map(|group| escape(&group.source))),
     ))?;
     Ok(0)
 }
@@ -123,9 +141,10 @@ fn create(path: &Path, text: &str) -> std::io::Result<()> {
 }
 
 fn schema_reference(config: &Path, folder: &Path) -> String {
-    match folder.join(config).strip_prefix(folder).map_or(0, |inside| inside.components().count()) {
-        0 | 1 => format!("./{SCHEMA_FILE}"),
-        depth => format!("{}{SCHEMA_FILE}", "../".repeat(depth - 1)),
+    match collapse(&folder.join(config)).strip_prefix(folder).map(|inside| inside.components().count()) {
+        Ok(0 | 1) => format!("./{SCHEMA_FILE}"),
+        Ok(depth) => format!("{}{SCHEMA_FILE}", "../".repeat(depth - 1)),
+        Err(_) => folder.join(SCHEMA_FILE).display().to_string(),
     }
 }
 
@@ -135,7 +154,7 @@ fn render(groups: &mut [Group], schema: &str) -> (String, usize) {
         "// Each command is a tool that a coding agent can run. Hover over a key to see what it does.\n{{\n  \"$schema\": {},\n",
         serde_json::json!(schema)
     );
-    let extra_path: Vec<_> = groups.iter().flat_map(|group| &group.extra_path).collect();
+    let extra_path: BTreeSet<_> = groups.iter().flat_map(|group| &group.extra_path).collect();
     if !extra_path.is_empty() {
         let _ = writeln!(
             text,
@@ -151,7 +170,7 @@ fn render(groups: &mut [Group], schema: &str) -> (String, usize) {
         let skipped = rest.iter().map(|entry| entry.name.clone()).chain(group.skipped.drain(..)).collect::<Vec<_>>();
         let skipped =
             if skipped.is_empty() { String::new() } else { format!(". Not listed: {}", escape(&list(skipped))) };
-        let mut comment = format!("    // From {}{skipped}\n", group.source);
+        let mut comment = format!("    // From {}{skipped}\n", escape(&group.source));
         for entry in &mut group.entries {
             entry.take_free_name(group.prefix, &mut names);
             items.push(std::mem::take(&mut comment) + &entry.render());

@@ -63,7 +63,8 @@ impl Client {
 pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     let project = Project::find(config)?;
     project.load()?;
-    let config = project.config.strip_prefix(&project.launch_folder).map_err(|_| {
+    let config = crate::paths::collapse(&project.config);
+    let config = config.strip_prefix(&project.launch_folder).map_err(|_| {
         format!(
             "{} is outside this folder, so a file that names it couldn't be shared. Use -C to go to its project",
             project.config.display()

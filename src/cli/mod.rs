@@ -19,7 +19,7 @@ mod trust;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use self::error::Error;
 use self::options::{Options, Subcommand};
@@ -30,12 +30,12 @@ type Outcome = Result<u8, Error>;
 pub fn main() -> ExitCode {
     crate::process::run_reaper_if_asked();
     // Clients pass a config or nothing, and wait for the start. That needs no parser to be built.
-    let options = Options::as_clients_start().unwrap_or_else(Options::parse);
-    crate::stderr::set_verbose(options.verbose);
-    dispatch(options).unwrap_or_else(Error::report).into()
+    let options = Options::as_clients_start().map_or_else(Options::from_command_line, Ok);
+    options.and_then(dispatch).unwrap_or_else(Error::report).into()
 }
 
 fn dispatch(options: Options) -> Outcome {
+    crate::stderr::set_verbose(options.verbose);
     if let Some(folder) = &options.folder {
         std::env::set_current_dir(folder).map_err(|error| format!("can't enter {}: {error}", folder.display()))?;
     }
@@ -57,7 +57,8 @@ fn dispatch(options: Options) -> Outcome {
         Subcommand::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Options::command(), "mcp-cli", &mut script);
-            terminal::print(String::from_utf8_lossy(&script)).map(|()| 0)
+            // clap_complete spells the hyphen in two ways in its bash script, which then matches no subcommand.
+            terminal::print(String::from_utf8_lossy(&script).replace("mcp__subcmd__cli", "mcp__cli")).map(|()| 0)
         }
     }
 }

@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use super::{ask, check, install, list, log, run, serve, smoke, trust};
+use super::{Error, ask, check, install, list, log, run, serve, smoke, trust};
+use crate::text::{quote, suggestion};
 
 /// Serve an allowlist of shell commands to coding agents, as MCP tools
 ///
@@ -47,6 +48,25 @@ impl Options {
         };
         let is_plain = words.next().is_none() && path.as_ref().is_none_or(is_config);
         is_plain.then(|| Self { serve: serve::Options { path, ..Default::default() }, ..Self::default() })
+    }
+
+    /// clap would take a mistyped subcommand for the path of a config.
+    pub fn from_command_line() -> Result<Self, Error> {
+        let parsed = Self::try_parse();
+        let is_serving = parsed.as_ref().map_or_else(clap::Error::use_stderr, |options| options.subcommand.is_none());
+        let word = std::env::args_os().nth(1).and_then(|word| word.into_string().ok()).unwrap_or_default();
+        if is_serving && word.chars().all(char::is_alphabetic) && !PathBuf::from(&word).is_file() {
+            let program = Self::command();
+            let names = || program.get_subcommands().map(clap::Command::get_name);
+            if !names().any(|name| name == word) {
+                let advice = match word.as_str() {
+                    "serve" | "server" | "start" | "stdio" => " To serve, leave it out.".into(),
+                    _ => suggestion(&word, names()),
+                };
+                return Err(format!("{} is neither a config file nor a subcommand.{advice}", quote(&word)).into());
+            }
+        }
+        Ok(parsed.unwrap_or_else(|error| error.exit()))
     }
 }
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::error::CUT_SHORT;
 use super::project::Project;
 use super::session::Session;
 use super::terminal::{self, FAILURE, LiveOutput};
@@ -94,10 +93,7 @@ async fn as_agent(session: &Session, mut request: Request, command: &Arc<Command
 async fn live(session: &Session, request: &Request, command: &Arc<Command>, caller: &Caller) -> Outcome {
     let permit = session.admit(request, command).await?;
     let interrupt = session.interrupter();
-    let run = session
-        .host
-        .runs
-        .start(&permit, |transcript| transcript.echo_to(Box::new(LiveOutput::new(move || interrupt(CUT_SHORT)))));
+    let run = session.host.runs.start(&permit, |transcript| transcript.echo_to(Box::new(LiveOutput::new(interrupt))));
     if command.mode == Mode::Repl {
         tokio::spawn(forward_input(run.clone()));
     }

@@ -5,8 +5,6 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::CommandFactory;
-
 use super::project::Project;
 use super::{Error, Outcome};
 use crate::call::Host;
@@ -16,7 +14,7 @@ use crate::policy::Gate;
 use crate::process::termination;
 use crate::server::{HttpOptions, Server, serve_http, serve_stdio};
 use crate::stderr;
-use crate::text::{closest, count, random_id};
+use crate::text::{count, random_id};
 use crate::tools::Toolbox;
 
 #[derive(Default, PartialEq, clap::Args)]
@@ -54,7 +52,7 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
         return Err("not serving: this was started by the Gemini CLI that another mcp-cli is running".into());
     }
     let project = Project::find(options.path.clone().or(config))?;
-    let snapshot = project.load().map_err(|error| mistyped_subcommand(&options, &error).unwrap_or(error))?;
+    let snapshot = project.load()?;
     let listener = options.http.as_deref().map(|address| listen(address, &options)).transpose()?;
     let approvals = (!options.trust_edits).then(|| project.approvals());
     if let Some(approvals) = &approvals {
@@ -87,14 +85,6 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
         serve_stdio(server).await;
     }
     Ok(0)
-}
-
-fn mistyped_subcommand(options: &Options, error: &Error) -> Option<Error> {
-    let is_missing = matches!(error, Error::Config(error) if error.is_missing());
-    let word = options.path.as_ref()?.to_str().filter(|word| is_missing && !word.contains(['.', '/']))?;
-    let program = super::Options::command();
-    let likely = closest(word, program.get_subcommands().map(clap::Command::get_name))?;
-    Some(format!("`{word}` is neither a config file nor a subcommand. Did you mean `{likely}`?").into())
 }
 
 fn listen(written: &str, options: &Options) -> Result<(tokio::net::TcpListener, SocketAddr, HttpOptions), Error> {

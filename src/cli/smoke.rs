@@ -85,9 +85,6 @@ async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
     for (index, (label, judged)) in running.into_iter().enumerate() {
         spinner.set_message(format!("{}/{total} {label}", index + 1));
         let verdict: Verdict = judged.await.map_err(|error| Error::Failed(error.to_string()))?;
-        if session.cancel.is_cancelled() {
-            return Ok(1);
-        }
         spinner.suspend(|| report.add(verdict))?;
     }
     drop(spinner);

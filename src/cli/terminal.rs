@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Error;
+use super::error::CUT_SHORT;
 use crate::output::Echo;
 
 pub const SUCCESS: Style = AnsiColor::Green.on_default().bold();
@@ -100,15 +101,16 @@ fn fit(cell: &str, width: usize) -> String {
 }
 
 /// Prints a run's output as it comes, unfinished lines included.
-pub struct LiveOutput<OnClosed> {
+pub struct LiveOutput<OnFailure> {
     /// What is on screen of the line being written.
     shown: String,
-    on_closed: OnClosed,
+    /// Gets the exit code, if stdout can't be written to.
+    on_failure: Option<OnFailure>,
 }
 
-impl<OnClosed: FnMut() + Send> LiveOutput<OnClosed> {
-    pub fn new(on_closed: OnClosed) -> Self {
-        Self { shown: String::new(), on_closed }
+impl<OnFailure: FnOnce(u8) + Send> LiveOutput<OnFailure> {
+    pub fn new(on_failure: OnFailure) -> Self {
+        Self { shown: String::new(), on_failure: Some(on_failure) }
     }
 
     /// Writes `text` over the unfinished line, of which it is usually a continuation.
@@ -116,13 +118,16 @@ impl<OnClosed: FnMut() + Send> LiveOutput<OnClosed> {
         let restart = if io::stdout().is_terminal() { "\r\x1b[K" } else { "\n" };
         let parts = text.strip_prefix(&self.shown).map_or([restart, text], |rest| ["", rest]);
         let mut stdout = io::stdout().lock();
-        if parts.iter().try_for_each(|part| stdout.write_all(part.as_bytes())).and_then(|()| stdout.flush()).is_err() {
-            (self.on_closed)();
+        let result = parts.iter().try_for_each(|part| stdout.write_all(part.as_bytes())).and_then(|()| stdout.flush());
+        if let Err(error) = written(result)
+            && let Some(on_failure) = self.on_failure.take()
+        {
+            on_failure(if matches!(error, Error::ClosedPipe) { CUT_SHORT } else { error.report() });
         }
     }
 }
 
-impl<OnClosed: FnMut() + Send> Echo for LiveOutput<OnClosed> {
+impl<OnFailure: FnOnce(u8) + Send> Echo for LiveOutput<OnFailure> {
     fn settled(&mut self, text: &str) {
         // Part of a very long line can settle after more of it has been shown.
         if self.shown.starts_with(text) {

@@ -178,11 +178,9 @@ fn convert(node: ast::Value, depth: usize, as_written: bool, problems: &mut Vec<
                 let holds_text = matches!(key, "envVars" | "default" | "enum")
                     || key == "arguments" && matches!(value, ast::Value::Object(_));
                 let value = convert(value, depth + 1, as_written || holds_text, problems);
-                if fields.contains_key(key) {
+                if fields.insert(key.into(), value).is_some() {
                     let message = format!("duplicate key {}", quote(key));
                     problems.push(Problem::new(Place::Bytes(span(&name)), message, "remove one of the two"));
-                } else {
-                    fields.insert(key.into(), value);
                 }
             }
             fields.into()

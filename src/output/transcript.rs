@@ -44,11 +44,15 @@ struct Sinks {
 }
 
 impl Sinks {
-    fn accept(&mut self, text: &str) {
+    fn show(&mut self, text: &str) {
         self.log.append(text);
         if let Some(echo) = &mut self.echo {
             echo.settled(text);
         }
+    }
+
+    fn accept(&mut self, text: &str) {
+        self.show(text);
         if !self.awaited.is_empty() {
             self.recent.push_str(text);
             // Without this, `^$` would match after every final newline.
@@ -95,11 +99,11 @@ impl Transcript {
         self.filter.flush(|text| self.sinks.accept(text));
     }
 
-    /// Adds a line of the server's own between two commands' output.
+    /// Adds a line of the server's own between two commands' output. No pattern is looked for in it.
     pub fn note(&mut self, line: &str) {
         self.flush();
         let newline = if self.sinks.log.ends_mid_line() { "\n" } else { "" };
-        self.write(format!("{newline}{line}\n").as_bytes());
+        self.filter.push(format!("{newline}{line}\n").as_bytes(), |text| self.sinks.show(text));
     }
 
     pub fn position(&self) -> Position {

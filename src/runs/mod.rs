@@ -1,5 +1,6 @@
 //! Turns a `Permit` into a `Run`, supervises it, and keeps it to be read.
 
+mod hints;
 mod outcome;
 mod queue;
 mod readiness;

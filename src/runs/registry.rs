@@ -83,6 +83,7 @@ impl Runs {
             stop: self.shutdown.child_token(),
             input: Mutex::default(),
             shown: Mutex::default(),
+            holders: Default::default(),
         });
         let (work, mut finish) =
             (work(run.clone()), Finish { run: run.clone(), store: self.store.clone(), outcome: None });
@@ -143,6 +144,12 @@ impl Runs {
         }
         self.forget_detached(&run);
         None
+    }
+
+    /// What the same call left up, if it has since ended by itself, and the agent hasn't been told.
+    pub fn ended_unseen(&self, plan: &Plan) -> Option<(Arc<Run>, Arc<Outcome>)> {
+        let run = self.detached_like(plan, |ours, theirs| ours == theirs).pop()?;
+        run.outcome().filter(|_| !run.stop.is_cancelled()).map(|outcome| (run, outcome))
     }
 
     /// Stops what the same call started under an earlier version of a command that stays up.

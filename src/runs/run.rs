@@ -1,5 +1,6 @@
 //! One piece of work in progress or done. A supervisor task drives it, so it can outlive its request.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use tokio::sync::watch;
@@ -25,6 +26,8 @@ pub struct Run {
     pub(super) input: Mutex<Option<Input>>,
     /// How far the agent has been shown, once it follows the run as it goes.
     pub(super) shown: Mutex<Option<Position>>,
+    /// How many calls want it to stay up.
+    pub(super) holders: AtomicUsize,
 }
 
 impl Run {
@@ -59,6 +62,19 @@ impl Run {
     pub async fn stop(&self) -> Arc<Outcome> {
         self.stop.cancel();
         self.ended().await
+    }
+
+    pub fn hold(&self) {
+        self.holders.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Undoes one `hold`. The last to do so stops the run, and gets `true`.
+    pub(super) fn release(&self) -> bool {
+        let is_last = self.holders.fetch_sub(1, Ordering::Relaxed) == 1;
+        if is_last {
+            self.stop.cancel();
+        }
+        is_last
     }
 
     pub fn stop_signal(&self) -> &CancellationToken {

@@ -19,8 +19,15 @@ struct Sequence<'a> {
     runs: &'a Arc<Runs>,
     run: &'a Run,
     report: Vec<String>,
-    /// The background steps that this sequence started, and so stops.
-    started: Vec<Arc<Run>>,
+    background: Vec<Background>,
+}
+
+/// A step that stays up while later ones run.
+struct Background {
+    run: Arc<Run>,
+    /// Its line in the report, and the first line of its output that the sequence hasn't shown.
+    place: usize,
+    unshown: u64,
 }
 
 impl Runs {
@@ -28,12 +35,16 @@ impl Runs {
         if let Plan::Job(job) = &**plan {
             return self.run_job(run, job, None).await;
         }
-        let mut sequence = Sequence { runs: self, run, report: Vec::new(), started: Vec::new() };
+        let mut sequence = Sequence { runs: self, run, report: Vec::new(), background: Vec::new() };
         let outcome = sequence.perform(plan, None).await;
-        let Sequence { mut report, started, .. } = sequence;
-        started.iter().for_each(|background| background.stop.cancel());
-        for background in started {
-            background.ended().await;
+        if !outcome.succeeded {
+            sequence.show_background();
+        }
+        let Sequence { mut report, mut background, .. } = sequence;
+        background.retain(|step| step.run.release());
+        for step in background {
+            step.run.ended().await;
+            self.forget_detached(&step.run);
         }
         let skipped = plan.jobs().into_iter().skip(report.len());
         report.extend(skipped.map(|job| format!("{}: not run", job.command.name)));
@@ -77,14 +88,15 @@ impl Sequence<'_> {
     async fn bring_up(&mut self, plan: &Arc<Plan>, outer: Option<Deadline>) -> Outcome {
         let ready = plan.command().ready.as_ref();
         // A second copy of a dev server that is already up would fight it for its port.
-        let (background, is_ours) = match self.runs.rejoin(plan).await {
-            Some(live) => (live, false),
+        let background = match self.runs.rejoin(plan).await {
+            Some(live) => live,
             None => {
                 self.runs.stop_outdated(plan).await;
-                (self.runs.start_plan(plan, &self.run.secrets, |_| {}), true)
+                self.runs.start_plan(plan, &self.run.secrets, |_| {})
             }
         };
-        self.started.extend(is_ours.then(|| background.clone()));
+        self.runs.detach(plan, &background);
+        background.hold();
         let deadline = Deadline::within(outer, Some(LONGEST_WAIT_FOR_STEP));
         let patience = if ready.is_some() { Duration::MAX } else { Run::LONGEST_WAIT_FOR_READY };
         let outcome = tokio::select! {
@@ -95,6 +107,23 @@ impl Sequence<'_> {
         };
         let (output, _) = background.transcript().view().excerpt(1, background.reply_bytes, !outcome.succeeded);
         self.run.write(output.as_bytes());
+        let unshown = background.transcript().position().line;
+        self.background.push(Background { run: background, place: self.report.len(), unshown });
         outcome
+    }
+
+    /// When a test can't reach its server, the server's log usually says why.
+    fn show_background(&mut self) {
+        let failed_step = self.report.len() - 1;
+        for Background { run, place, unshown } in self.background.iter().filter(|step| step.place < failed_step) {
+            if let Some(outcome) = run.outcome() {
+                self.report[*place] += &format!(", then {}", outcome.ending);
+            }
+            let view = run.transcript().view();
+            if view.lines() >= *unshown {
+                self.run.transcript().note(&format!("--- {}, meanwhile ---", run.tool));
+                self.run.write(view.excerpt(*unshown, self.run.reply_bytes / 3, true).0.as_bytes());
+            }
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
+use super::hints::{hints, where_it_looked};
 use super::{Ending, Outcome, Run, Runs};
 use crate::policy::Job;
 use crate::process::{Child, Exit, Launch, SpawnError};
@@ -47,11 +48,13 @@ pub(super) async fn interruption(deadline: Option<Deadline>, stop: &Cancellation
 impl Runs {
     pub(super) async fn run_job(&self, run: &Run, job: &Job, outer: Option<Deadline>) -> Outcome {
         let deadline = Deadline::within(outer, job.command.timeout());
+        let began = Instant::now();
         let _turn = match self.queue.wait(job.command.lock.as_deref(), deadline, &run.stop).await {
             Ok(_) if run.stop.is_cancelled() => return Ending::Stopped.into(),
             Ok(turn) => turn,
             Err(ending) => return ending.into(),
         };
+        let waited = began.elapsed();
         let launch = match job.launch() {
             Ok(launch) => launch,
             Err(error) => return Ending::NotStarted(error.to_string()).into(),
@@ -74,7 +77,11 @@ impl Runs {
         let ending_of_server = self.shutdown.clone();
         self.tasks.spawn(async move { pump.linger(interruption(deadline, &ending_of_server)).await });
         let succeeded = matches!(ending, Ending::Exited(Exit::Code(code)) if job.command.ok_exit_codes.contains(&code));
-        Outcome { succeeded, hints: if succeeded { Vec::new() } else { hints(&ending, &launch) }, ..ending.into() }
+        if succeeded && job.command.ready.as_ref().is_some_and(|ready| !run.transcript().has_seen(ready)) {
+            return Ending::Failed(format!("{ending} before `ready` matched")).into();
+        }
+        let hints = if succeeded { Vec::new() } else { hints(&ending, &launch, waited) };
+        Outcome { succeeded, hints, ..ending.into() }
     }
 }
 
@@ -187,27 +194,4 @@ impl Pump {
             _ = until => child.stop().await,
         }
     }
-}
-
-fn hints(ending: &Ending, launch: &Launch) -> Vec<String> {
-    let lookup = match ending {
-        Ending::Exited(Exit::Code(127)) => {
-            Some("A program was not found. Install it, or add its folder to `extraPath` in the config.")
-        }
-        Ending::Exited(Exit::Code(126)) => {
-            Some("A program could not be run. If permission was denied, make it executable with `chmod +x`.")
-        }
-        _ => None,
-    };
-    let sandbox = launch.sandbox.as_ref().map(|sandbox| {
-        let writable = sandbox.write.iter().map(|path| path.to_string_lossy()).chain(["$TMPDIR".into()]);
-        let network = if sandbox.network { "" } else { ", and has no network" };
-        format!("A sandbox applied: the command can write only to {}{network}.", crate::text::list(writable))
-    });
-    lookup.map(|remedy| where_it_looked(launch, remedy)).into_iter().chain(sandbox).collect()
-}
-
-fn where_it_looked(launch: &Launch, remedy: &str) -> String {
-    let path = launch.environment.get("PATH").map_or("(not set)".into(), |path| path.to_string_lossy());
-    format!("{remedy}\nfolder: {}\nPATH: {path}", launch.folder.display())
 }

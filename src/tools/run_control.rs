@@ -31,7 +31,7 @@ pub fn stop_run_tool() -> Tool {
 pub fn send_input_tool() -> Tool {
     let properties = json!({
         "run": { "type": "string", "description": "The ID after run= in the repl's reply." },
-        "text": { "type": "string", "description": "What to type. Enter is added. \\u0003 alone is Ctrl-C." },
+        "text": { "type": "string", "description": "What to type. Enter is added, unless it ends in a newline. \\u0003 alone is Ctrl-C." },
     });
     let description = "Type a line into a running repl, and get its answer.";
     Tool::new("send_input", description, object_schema(properties, &["run", "text"]), Risk::Normal)

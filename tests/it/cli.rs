@@ -31,6 +31,9 @@ fn slips_are_usage_errors_with_advice() {
         (&["run", "build"], "missing argument `A`"),
         (&["run", "build", "A=1", "A=2"], "given twice"),
         (&["chek"], "Did you mean `check`?"),
+        (&["instal", "claude"], "Did you mean `install`?"),
+        (&["serve"], "To serve, leave it out"),
+        (&["-C", "../home", "install", "vscode", "--config", "../project/mcp-cli.json"], "outside this folder"),
         (&["mcp-cli.json", "check"], "--config"),
         (&["-C", "nowhere", "list"], "can't enter nowhere"),
         (&["-C", "../home", "list"], "mcp-cli init"),
@@ -87,7 +90,10 @@ fn list_is_a_plain_table_or_what_a_client_gets() {
 #[test]
 fn completions_and_help_are_printed() {
     let project = Project::empty();
-    project.cli(&["completions", "bash"]).exits(0).stdout.has("--as-agent");
+    project.write("script", project.cli(&["completions", "bash"]).exits(0).stdout);
+    let complete =
+        ". ./script; COMP_WORDS=(mcp-cli run --as) COMP_CWORD=2; _mcp__cli mcp-cli --as run; echo $COMPREPLY";
+    assert_eq!(project.program("bash").args(["-c", complete]).output().unwrap().stdout, b"--as-agent\n");
     project.cli(&["run", "--help"]).exits(0).stdout.has("Examples:");
 }
 
@@ -110,8 +116,10 @@ fn ctrl_c_stops_the_children() {
     use rustix::process::{Pid, Signal, kill_process};
     for subcommand in ["run", "smoke"] {
         let project = Project::one("exec 3>tether; sleep 300 & wait", json!({}));
-        let (tether, mut child) =
-            (crate::support::Tether::new(&project, "tether"), project.command(&[subcommand, "it"]).spawn().unwrap());
+        let (tether, mut child) = (
+            crate::support::Tether::new(&project, "tether"),
+            project.command(&[subcommand, "it"]).stdout(Stdio::null()).spawn().unwrap(),
+        );
         tether.wait_until_held();
         kill_process(Pid::from_child(&child), Signal::INT).unwrap();
         tether.wait_until_released();

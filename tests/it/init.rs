@@ -87,6 +87,53 @@ fn makefiles_and_justfiles_are_read_and_not_run() {
 }
 
 #[test]
+fn whatever_leads_to_a_deploy_is_confirmed_and_never_smoked() {
+    let package =
+        r#"{ "scripts": { "ship": "npm publish", "go": "npm run ship", "prebuild": "npm run go", "build": "tsc" } }"#;
+    for (file, text, name) in [
+        ("Makefile", "all: build out/live\nbuild:\n\tcc\nout/live: deploy\ndeploy:\n\t./d\n", "all"),
+        ("Makefile", "deploy:\n\t./d\nmain: main.c\n", "build"),
+        ("Makefile", "prod: ## Go live\nifndef TAG\n\t$(error no tag)\nendif\n\tkubectl apply -f prod\n", "prod"),
+        ("Makefile", "test:\n\t$(MAKE) release\nrelease:\n\t./r\n", "test"),
+        ("justfile", "build: (_deploy 'a')\n_deploy to:\n    ./d\n", "build"),
+        ("package.json", package, "build"),
+    ] {
+        let command = &proposed(&[(file, text)])[name];
+        assert!(command["risk"] == "confirm" && command["smoke"].is_null(), "{text}");
+    }
+    let harmless = "test: install push.o\n\t./t\ninstall:\n\tpip install -e .\npush.o: push.c\n";
+    assert_eq!(proposed(&[("Makefile", harmless)])["test"]["smoke"], true);
+}
+
+#[test]
+fn what_stays_up_is_told_by_its_text_too() {
+    let scripts = r#"{ "scripts": { "dev": "old", "dev": "vite --host", "typecheck:server": "tsc", "up": "docker compose up", "db": "docker compose up -d" } }"#;
+    let commands = proposed(&[("package.json", scripts), (".vscode/tasks.json", "\n")]);
+    let stays_up = ["dev", "up", "typecheck_server", "db"].map(|name| commands[name]["background"] == true);
+    assert_eq!((stays_up, &commands["dev"]["ready"]), ([true, true, false, false], &json!("Local:")));
+}
+
+#[test]
+fn the_parts_of_a_monorepo_get_commands_of_their_own() {
+    let commands =
+        proposed(&[("web/package.json", r#"{ "scripts": { "build": "tsc" } }"#), ("api/requirements.txt", "ruff")]);
+    assert_eq!(names(&commands), ["api_build", "api_test", "api_lint", "api_format", "web_build"]);
+    assert_eq!(commands["web_build"]["workingDirectory"], "web");
+}
+
+#[test]
+fn attributes_and_overrides_for_a_system_are_heeded() {
+    let justfile = "[group('private-ci'), doc('Check it')]\nci:\n[macos]\n[windows]\nonly:\n";
+    let tasks = r#"{ "tasks": [
+        { "label": "open", "command": "other", "linux": { "command": "own" }, "osx": { "command": "own" }, "windows": { "command": "own" } },
+        { "label": "moves", "command": "cd sub && ls ${workspaceFolder}/a" },
+        { "label": "holds", "command": "true", "options": { "env": { "API_TOKEN": "a1b2c3d4e5f6" } } } ] }"#;
+    let commands = proposed(&[("justfile", justfile), (".vscode/tasks.json", tasks)]);
+    assert_eq!(names(&commands), if cfg!(target_os = "linux") { &["ci", "open"][..] } else { &["ci", "only", "open"] });
+    assert_eq!([&commands["ci"]["description"], &commands["open"]["command"]], ["Check it", "own"]);
+}
+
+#[test]
 fn tasks_compose_and_git_are_picked_up() {
     let tasks = r#"{ "tasks": [ // comment
         { "label": "Watch CSS", "type": "shell", "command": "sass", "args": ["a b"], "isBackground": true, "options": { "cwd": "${workspaceFolder}/web" } },

@@ -72,6 +72,28 @@ fn a_background_command_that_fails_at_once_is_an_error() {
 
 #[cfg(unix)]
 #[test]
+fn restarting_a_background_command_tells_of_its_crash() {
+    let project = Project::new(json!([
+        { "name": "dev", "command": "echo $$ >pid; echo up; sleep 300", "background": true, "ready": "up" },
+        { "name": "crash", "command": "kill -9 -$(cat pid); while kill -0 $(cat pid) 2>&-; do :; done" },
+    ]));
+    let mut client = project.serve();
+    let old = run_id(&client.run("dev").ok());
+    client.run("crash").ok();
+    client.run("dev").ok().has(&format!("The previous run, {old}, had ended: killed by SIGKILL."));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_line_that_the_terminal_would_cut_is_refused() {
+    let project = Project::one("echo up; cat >typed", json!({ "repl": true, "ready": "up" }));
+    let mut client = project.serve();
+    let input = json!({ "run": run_id(&client.run("it").ok()), "text": "a".repeat(5000) });
+    client.call("send_input", input).error().has("bytes a line");
+}
+
+#[cfg(unix)]
+#[test]
 fn a_repl_answers_on_a_terminal() {
     let project = Project::one(
         r#"test -t 0 && while printf '> '; read line; do sleep 1.2; echo "=$(($line))"; done"#,

@@ -63,6 +63,29 @@ fn a_background_command_passes_once_its_expectation_shows() {
     assert_eq!([&report["cases"][0]["passed"], &report["cases"][1]["passed"]], [true, false]);
 }
 
+#[test]
+fn only_the_command_itself_can_meet_an_expectation() {
+    let project = Project::new(json!([
+        { "name": "migrated", "command": "true" },
+        { "steps": ["migrated"], "smoke": { "outputContains": "migrated" } },
+        { "command": "echo up; sleep 300", "background": true, "ready": "up", "timeout": 1, "smoke": { "exitCode": 3 } },
+    ]));
+    project.cli(&["smoke"]).exits(1).stdout.has("0 passed, 2 failed");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_run_still_writes_its_reports() {
+    let project = Project::new(
+        ["true", "kill -INT $PPID; sleep 300", "true"]
+            .map(|command| json!({ "command": command, "smoke": true }))
+            .into(),
+    );
+    let report = project.cli(&["smoke", "--json", "--junit", "junit.xml"]).exits(130).json();
+    assert_eq!([1, 2].map(|case| &report["cases"][case]["failure"]), ["interrupted", "not run"]);
+    project.read("junit.xml").has(r#"tests="3""#);
+}
+
 #[cfg(unix)]
 #[test]
 fn jobs_run_side_by_side() {

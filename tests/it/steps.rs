@@ -49,6 +49,41 @@ fn a_background_step_stays_up_until_the_last_one_ends() {
     tether.wait_until_held().wait_until_released();
 }
 
+#[cfg(unix)]
+#[test]
+fn a_background_step_that_dies_says_so() {
+    let project = Project::new(json!([
+        { "name": "quitter", "command": "echo port in use", "background": true, "ready": "up" },
+        { "name": "server", "command": "echo $$ >pid; echo up; cat request; echo boom; exit 3", "background": true, "ready": "up" },
+        { "name": "probe", "command": "echo GET >request; while kill -0 $(cat pid) 2>&-; do :; done; exit 7" },
+        { "name": "early", "steps": ["quitter", "probe"] },
+        { "name": "late", "steps": ["server", "probe"] },
+    ]));
+    assert!(project.program("mkfifo").arg("request").status().unwrap().success());
+    let mut client = project.serve();
+    client.run("early").error().has("exit code 0 before `ready` matched in step quitter").has("probe: not run");
+    client.run("late").error().has(", then exit code 3").has("--- server, meanwhile ---\nGET\nboom\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_background_step_is_shared_with_other_calls() {
+    let project = Project::new(json!([
+        { "name": "server", "command": "echo start >>starts; echo up; sleep 300", "background": true, "ready": "up" },
+        { "name": "probe", "command": "cat gate" },
+        { "name": "e2e", "steps": ["server", "probe"] },
+    ]));
+    assert!(project.program("mkfifo").arg("gate").status().unwrap().success());
+    let mut client = project.serve();
+    let sequence = client.begin_call("e2e", json!({}));
+    let gate = std::fs::File::options().write(true).open(project.path("gate")).unwrap();
+    client.run("server").ok().has("already running");
+    drop(gate);
+    crate::support::Reply::of(&client.wait(sequence)).ok();
+    client.run("server").ok().has("already running");
+    assert_eq!(project.read("starts"), "start\n");
+}
+
 #[test]
 fn every_step_passes_its_gates_in_one_question_before_any_starts() {
     let config = |second: &str| {

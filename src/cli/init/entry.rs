@@ -4,62 +4,45 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
+use super::judge;
 use crate::text::clip;
 
 /// The commands found in one of the project's files.
 pub struct Group {
-    pub source: &'static str,
+    pub source: String,
     /// Goes before a name that an earlier group has taken.
     pub prefix: &'static str,
     pub entries: Vec<Entry>,
-    pub extra_path: Vec<&'static str>,
+    pub extra_path: Vec<String>,
     /// What the file has that can't become a command.
     pub skipped: Vec<String>,
 }
 
 impl Group {
     pub fn new(source: &'static str, prefix: &'static str, entries: Vec<Entry>) -> Self {
-        Self { source, prefix, entries, extra_path: Vec::new(), skipped: Vec::new() }
+        Self { source: source.into(), prefix, entries, extra_path: Vec::new(), skipped: Vec::new() }
+    }
+
+    /// The same, for a file that was found in `subfolder`.
+    pub fn inside(self, subfolder: &str) -> Self {
+        let entries = self.entries.into_iter().map(|mut entry| {
+            entry.fields["description"] =
+                format!("In {subfolder}: {}", entry.fields["description"].as_str().unwrap_or_default()).into();
+            Entry { subfolder: subfolder.into(), ..entry.with("workingDirectory", subfolder) }
+        });
+        let from_root = |path: String| if path.starts_with('~') { path } else { format!("{subfolder}/{path}") };
+        let extra_path = self.extra_path.into_iter().map(from_root).collect();
+        Self { source: format!("{subfolder}/{}", self.source), entries: entries.collect(), extra_path, ..self }
     }
 }
 
 pub struct Entry {
     pub name: String,
+    subfolder: String,
     fields: Map<String, Value>,
 }
 
 const USUAL: [&str; 8] = ["build", "test", "lint", "check", "typecheck", "format", "fmt", "dev"];
-const STAYS_UP: [&str; 8] = ["dev", "start", "serve", "server", "watch", "preview", "storybook", "runserver"];
-const HAS_CONSEQUENCES: [&str; 14] = [
-    "deploy",
-    "publish",
-    "release",
-    "push",
-    "upload",
-    "promote",
-    "rollback",
-    "migrate",
-    "destroy",
-    "drop",
-    "reset",
-    "prune",
-    "install",
-    "uninstall",
-];
-const DOES_SO_IN_TEXT: [&str; 12] = [
-    " publish",
-    " deploy",
-    "git push",
-    "docker push",
-    "kubectl apply",
-    "kubectl delete",
-    "terraform apply",
-    "helm upgrade",
-    "twine upload",
-    "gh-pages",
-    "semantic-release",
-    "sudo ",
-];
 
 impl Entry {
     pub fn new(name: &str, description: &str, command: &str) -> Self {
@@ -68,14 +51,12 @@ impl Entry {
             ("description".into(), clip(&description, 100).into()),
             ("command".into(), command.into()),
         ]);
-        Self { name: name.into(), fields }
+        Self { name: name.into(), subfolder: String::new(), fields }
     }
 
     /// One of the project's own scripts, judged by its name and by its text, `body`.
     pub fn script(name: &str, description: Option<&str>, command: &str, body: &str) -> Self {
         let lower = name.to_lowercase();
-        let words: Vec<_> = lower.split(|c: char| !c.is_ascii_alphanumeric()).collect();
-        let has = |among: &[&str]| words.iter().any(|word| among.contains(word));
         let usual = match lower.as_str() {
             "build" | "all" => "Build the project",
             "test" => "Run the tests",
@@ -92,20 +73,19 @@ impl Entry {
             (usual, true) => format!("{usual} ({})", clip(&body, 60)),
             (usual, false) => usual.into(),
         };
-        let mut entry =
-            Self::new(name, description.filter(|text| !text.trim().is_empty()).unwrap_or(&made_up), command);
-        let only_builds = has(&["build"]) && !has(&["deploy", "publish", "push"]);
-        if has(&HAS_CONSEQUENCES) && !only_builds || DOES_SO_IN_TEXT.iter().any(|text| body.contains(text)) {
-            entry = entry.risk("confirm");
-        } else if has(&STAYS_UP) && !has(&["build", "test", "lint"])
-            || has(&["watch"])
-            || body.split(' ').any(|word| matches!(word, "--watch" | "--watchAll" | "nodemon"))
-        {
-            entry = entry.with("background", true);
-        } else if matches!(lower.as_str(), "build" | "test") {
-            entry.add_smoke();
-        }
-        entry
+        let entry = Self::new(name, description.filter(|text| !text.trim().is_empty()).unwrap_or(&made_up), command);
+        let entry = match judge::readiness(name, &body) {
+            Some("") => entry.with("background", true),
+            Some(ready) => entry.with("background", true).with("ready", ready),
+            None if matches!(lower.as_str(), "build" | "test") || command == "make all" => entry.smoke(),
+            None => entry,
+        };
+        entry.confirmed_if(judge::has_consequences(name, &body))
+    }
+
+    /// Nothing that needs a person's yes is a smoke case.
+    pub fn confirmed_if(self, has_consequences: bool) -> Self {
+        if has_consequences { self.risk("confirm").without("smoke") } else { self }
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
@@ -153,24 +133,24 @@ impl Entry {
         self.fields.get("risk").is_some_and(|risk| risk == "readOnly")
     }
 
-    pub fn is_risky(&self) -> bool {
-        self.fields.get("risk").is_some_and(|risk| risk == "confirm")
-    }
-
     pub fn identity(&self) -> String {
         format!("{} {:?}", self.fields["command"], self.fields.get("workingDirectory"))
     }
 
     /// The usual ones come first, so that they are the ones kept.
     pub fn rank(&self) -> usize {
-        USUAL.iter().position(|usual| *usual == self.name).unwrap_or(USUAL.len())
+        let place = |name| USUAL.iter().position(|usual| Some(*usual) == name);
+        let variant = place(self.name.split([':', '-', '_', ' ']).next()).unwrap_or(USUAL.len());
+        place(Some(&self.name)).unwrap_or(USUAL.len() + variant)
     }
 
     pub fn take_free_name(&mut self, prefix: &str, taken: &mut HashSet<String>) {
-        let words = self.name.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|word| !word.is_empty());
+        let whole = format!("{} {}", self.subfolder, self.name);
+        let words = whole.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|word| !word.is_empty());
         let plain: String = words.collect::<Vec<_>>().join("_").to_lowercase().chars().take(34).collect();
-        let numbered = (2..).map(|number| format!("{prefix}_{plain}_{number}"));
-        let mut candidates = [plain.clone(), format!("{prefix}_{plain}")].into_iter().chain(numbered);
+        let prefixed = format!("{prefix}_{plain}").trim_end_matches('_').to_owned();
+        let numbered = (2..).map(|number| format!("{prefixed}_{number}"));
+        let mut candidates = [plain, prefixed.clone()].into_iter().chain(numbered);
         self.name = candidates.find(|name| !name.is_empty() && taken.insert(name.clone())).unwrap_or_default();
     }
 

@@ -16,12 +16,13 @@ pub fn cargo(folder: &Folder) -> Result<Option<Group>, String> {
         Entry::new("lint", "Run clippy", &format!("cargo clippy{all} --all-targets")),
         Entry::new("format", "Format the code", "cargo fmt --all"),
     ];
-    Ok(Some(Group { extra_path: vec!["~/.cargo/bin"], ..Group::new("Cargo.toml", "cargo", entries) }))
+    Ok(Some(Group { extra_path: vec!["~/.cargo/bin".into()], ..Group::new("Cargo.toml", "cargo", entries) }))
 }
 
 pub fn python(folder: &Folder) -> Result<Option<Group>, String> {
-    let Some(project) = folder.toml("pyproject.toml")? else { return Ok(None) };
-    let text = project.to_string();
+    let files = ["pyproject.toml", "requirements.txt", "setup.cfg", "setup.py", "manage.py"];
+    let Some((file, text)) = folder.read(&files)? else { return Ok(None) };
+    folder.toml("pyproject.toml")?;
     let settings = text.lines().map(|line| line.split('#').next().unwrap_or_default());
     let words: Vec<_> = settings.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric())).collect();
     let uses =
@@ -81,8 +82,8 @@ pub fn python(folder: &Folder) -> Result<Option<Group>, String> {
         ".venv/bin"
     };
     Ok(Some(Group {
-        extra_path: vec![if manager.is_some() { "~/.local/bin" } else { environment }],
-        ..Group::new("pyproject.toml", "python", entries)
+        extra_path: vec![if manager.is_some() { "~/.local/bin" } else { environment }.into()],
+        ..Group::new(file, "python", entries)
     }))
 }
 

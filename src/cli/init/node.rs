@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::Folder;
 use super::entry::{Entry, Group};
+use super::judge::{Script, consequential};
 
 const LOCK_FILES: [(&str, &str); 5] = [
     ("pnpm-lock.yaml", "pnpm"),
@@ -45,10 +46,10 @@ pub fn package(folder: &Folder) -> Result<Option<Group>, String> {
                 .iter()
                 .any(|when| name.strip_prefix(when).is_some_and(|main| scripts.get(main).is_some()))
     };
+    let bodies = || scripts.as_object().into_iter().flatten().filter_map(|(name, body)| Some((name, body.as_str()?)));
+    let risky = consequential(bodies().map(|(name, body)| Script { name, needs: "", body }));
     let mut entries = Vec::new();
-    for (name, body) in
-        scripts.as_object().into_iter().flatten().filter_map(|(name, body)| Some((name, body.as_str()?)))
-    {
+    for (name, body) in bodies() {
         if is_hook(name)
             || name.starts_with(['-', '/', '#'])
             || body.trim().is_empty()
@@ -60,7 +61,7 @@ pub fn package(folder: &Folder) -> Result<Option<Group>, String> {
         let with_hooks = [&format!("pre{name}"), name, &format!("post{name}")]
             .map(|name| scripts[name].as_str().unwrap_or_default())
             .join("\n");
-        entries.push(if name == "test" {
+        let entry = if name == "test" {
             Entry::script(
                 name,
                 None,
@@ -72,7 +73,9 @@ pub fn package(folder: &Folder) -> Result<Option<Group>, String> {
             .with("envVars", json!({ "CI": "true" }))
         } else {
             Entry::script(name, None, &command, &with_hooks)
-        });
+        };
+        let leads_on = ["pre", "", "post"].iter().any(|when| risky.contains(format!("{when}{name}").as_str()));
+        entries.push(entry.confirmed_if(leads_on));
     }
     Ok(Some(Group::new("package.json", manager, entries)))
 }

@@ -1,10 +1,13 @@
 //! just, make, compose and git.
 
+use std::env::consts::{FAMILY, OS};
+
 use regex::Regex;
 use serde_json::json;
 
 use super::Folder;
 use super::entry::{Entry, Group};
+use super::judge::{Script, consequential};
 
 /// A recipe or rule: the line that opens it, the lines just above, and its indented body.
 struct Rule<'a> {
@@ -19,15 +22,32 @@ impl Rule<'_> {
         self.header
             .split_once("##")
             .map(|(_, text)| text)
+            .or(self.attribute("doc"))
             .or(above)
             .map(str::trim)
             .filter(|text| text.contains(char::is_alphabetic))
+    }
+
+    /// The argument of one of just's attributes, as in `[doc('text')]`; empty if it has none.
+    fn attribute(&self, name: &str) -> Option<&str> {
+        let lists = self.above.iter().filter_map(|line| line.strip_prefix('[')?.strip_suffix(']'));
+        let mut starts = lists.flat_map(|list| list.match_indices(',').map(|(at, _)| &list[at + 1..]).chain([list]));
+        let ends_name = |rest: &&str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '-');
+        let rest = starts.find_map(|start| start.trim_start().strip_prefix(name).filter(ends_name))?;
+        Some(rest.split(['\'', '"']).nth(1).unwrap_or_default())
+    }
+
+    fn is_for_another_system(&self) -> bool {
+        let is_for = |system: &str| self.attribute(system).is_some();
+        ["linux", "macos", "windows", "unix"].into_iter().any(is_for) && ![OS, FAMILY].into_iter().any(is_for)
     }
 }
 
 fn rules(text: &str) -> Vec<Rule<'_>> {
     let (mut rules, mut above) = (Vec::<Rule>::new(), Vec::new());
-    for line in text.lines().map(str::trim_end) {
+    // make's conditionals can stand in the middle of a recipe.
+    let conditional = pattern(r"^(?:ifn?(?:eq|def)|else|endif)(?:$|[\s(])");
+    for line in text.lines().map(str::trim_end).filter(|line| !conditional.is_match(line)) {
         if line.is_empty() {
             above.clear();
         } else if line.starts_with([' ', '\t']) {
@@ -52,16 +72,21 @@ pub fn just(folder: &Folder) -> Result<Option<Group>, String> {
     let Some((file, text)) = folder.read(&["justfile", "Justfile", ".justfile"])? else { return Ok(None) };
     let parameter = r#"\s+([+*]?)\$?([A-Za-z_][\w-]*)(\s*=\s*(?:'[^']*'|"[^"]*"|`[^`]*`|\([^)]*\)|[\w-]+))?"#;
     let (header, parameter) =
-        (pattern(&format!(r"^@?([A-Za-z][\w-]*)((?:{parameter})*)\s*:(?:$|[^=])")), pattern(parameter));
+        (pattern(&format!(r"^@?([A-Za-z_][\w-]*)((?:{parameter})*)\s*:(?:$|[^=])")), pattern(parameter));
+    let rules = rules(&text);
+    let recipes = rules.iter().filter(|rule| !rule.is_for_another_system());
+    let recipes: Vec<_> = recipes.filter_map(|rule| Some((rule, header.captures(rule.header)?))).collect();
+    let risky = consequential(recipes.iter().map(|(rule, found)| Script {
+        name: &found[1],
+        needs: &rule.header[found.get(2).map_or(0, |parameters| parameters.end())..].trim_start()[1..],
+        body: &rule.body,
+    }));
+    let is_public =
+        |rule: &Rule, name: &str| name != "default" && !name.starts_with('_') && rule.attribute("private").is_none();
     let mut entries = Vec::new();
-    for rule in rules(&text) {
-        let has_attribute = |name| rule.above.iter().any(|line| line.starts_with('[') && line.contains(name));
-        let Some(found) =
-            header.captures(rule.header).filter(|found| &found[1] != "default" && !has_attribute("private"))
-        else {
-            continue;
-        };
-        let mut command = format!("just {}{}", if has_attribute("confirm") { "--yes " } else { "" }, &found[1]);
+    for (rule, found) in recipes.iter().filter(|(rule, found)| is_public(rule, &found[1])) {
+        let asks = rule.attribute("confirm").is_some();
+        let mut command = format!("just {}{}", if asks { "--yes " } else { "" }, &found[1]);
         let mut entry = Entry::script(&found[1], rule.comment(), &command, &rule.body);
         for parameter in parameter.captures_iter(&found[2]) {
             let name = format!("ARG_{}", parameter[2].to_uppercase().replace('-', "_"));
@@ -83,8 +108,7 @@ pub fn just(folder: &Folder) -> Result<Option<Group>, String> {
             }
             entry = entry.without("smoke");
         }
-        entry = entry.with("command", command);
-        entries.push(if has_attribute("confirm") { entry.risk("confirm").without("smoke") } else { entry });
+        entries.push(entry.with("command", command).confirmed_if(asks || risky.contains(&found[1])));
     }
     Ok(Some(Group::new(file, "just", entries)))
 }
@@ -96,18 +120,24 @@ pub fn make(folder: &Folder) -> Result<Option<Group>, String> {
     let phony = text.lines().filter_map(|line| line.strip_prefix(".PHONY")?.split('#').next());
     let phony: Vec<_> = phony.flat_map(|names| names.split([':', ' ', '\t'])).collect();
     // Not `NAME := value`, nor `target: NAME = value`.
-    let header = pattern(r"^([A-Za-z0-9][\w. -]*?)\s*::?[^=:#;]*(?:$|[#;])");
+    let header = pattern(r"^([\w$][\w./$() -]*?)\s*::?([^=:#;]*)(?:$|[#;])");
+    let (rules, mut targets) = (rules(&text), Vec::new());
+    for (rule, found) in rules.iter().filter_map(|rule| Some((rule, header.captures(rule.header)?))) {
+        let (_, [names, needs]) = found.extract();
+        targets.extend(names.split_whitespace().map(|name| (name, needs, rule)));
+    }
+    let risky = consequential(targets.iter().map(|&(name, needs, rule)| Script { name, needs, body: &rule.body }));
     let mut entries = Vec::new();
-    for rule in rules(&text) {
-        let names = header.captures(rule.header).and_then(|found| found.get(1)).map_or("", |names| names.as_str());
-        let is_task = |name: &&str| phony.contains(name) || USUAL.contains(name) || rule.header.contains("##");
-        for name in names.split_whitespace().filter(is_task).filter(|name| *name != "help") {
+    for &(name, _, rule) in targets.iter().filter(|(name, ..)| *name != "help" && !name.contains(['$', '('])) {
+        if phony.contains(&name) || USUAL.contains(&name) || rule.header.contains("##") {
             let entry = Entry::script(name, rule.comment(), &format!("make {name}"), &rule.body);
-            entries.push(if name == "all" && !entry.is_risky() { entry.smoke() } else { entry });
+            entries.push(entry.confirmed_if(risky.contains(name)));
         }
     }
     if entries.is_empty() {
-        entries.push(Entry::new("build", "Build the default target", "make").smoke());
+        let is_risky = targets.first().is_some_and(|(name, ..)| risky.contains(name))
+            || text.contains(".DEFAULT_GOAL") && !risky.is_empty();
+        entries.push(Entry::new("build", "Make the default target", "make").smoke().confirmed_if(is_risky));
     }
     Ok(Some(Group::new(file, "make", entries)))
 }

@@ -14,7 +14,7 @@ pub fn vscode(folder: &Folder) -> Result<Option<Group>, String> {
     let runs_command = |task: &&Value| matches!(task["type"].as_str(), None | Some("shell" | "process"));
     for task in file["tasks"].as_array().into_iter().flatten().filter(runs_command) {
         let Some(label) = task["label"].as_str() else { continue };
-        match entry(label, task, &file["options"]) {
+        match entry(label, &for_this_system(task), &file["options"]) {
             Some(entry) => group.entries.push(entry),
             None => group.skipped.push(label.into()),
         }
@@ -22,14 +22,24 @@ pub fn vscode(folder: &Folder) -> Result<Option<Group>, String> {
     Ok(Some(group))
 }
 
-/// `None` where the task needs the editor: a variable such as `${file}`, or other tasks first.
+fn for_this_system(task: &Value) -> Value {
+    let system = if cfg!(target_os = "macos") { "osx" } else { std::env::consts::OS };
+    [task, &task[system]].into_iter().filter_map(Value::as_object).flat_map(Clone::clone).collect()
+}
+
+/// `None` where the task needs the editor (a variable such as `${file}`, or other tasks first), or holds a secret.
 fn entry(label: &str, task: &Value, shared: &Value) -> Option<Entry> {
+    let written = format!("{task}{shared}");
+    if crate::output::Secrets::blank_out_in_json(&written) != written {
+        return None;
+    }
     let option = |name: &str| task["options"].get(name).or(shared.get(name));
     let from_root = |text: &str| Some(text.replace("${workspaceFolder}", ".")).filter(|text| !text.contains("${"));
     let folder = option("cwd").and_then(Value::as_str).map_or(Some(".".into()), from_root)?;
+    let stays_at_root = folder == "." && !task["command"].as_str().is_some_and(|command| command.contains("cd "));
     let word = |value: &Value| {
         let text = value.as_str().or(value["value"].as_str())?;
-        from_root(text).filter(|plain| folder == "." || plain == text)
+        from_root(text).filter(|plain| stays_at_root || plain == text)
     };
     let is_process = task["type"] == "process";
     // VS Code quotes a shell task's argument only if it holds a space.

@@ -81,7 +81,7 @@ impl Case {
             Ok(ready) if !session.cancel.is_cancelled() => ready,
             other => {
                 return Verdict {
-                    failure: Some(session.snapshot.secrets().mask(&other.err().unwrap_or_default())),
+                    failure: Some(session.snapshot.secrets().mask(&other.err().unwrap_or("not run".into()))),
                     ..unrun
                 };
             }
@@ -107,7 +107,11 @@ impl Case {
             .map(|(_, complaint)| complaint);
         let failure = match &ended {
             Some(outcome) => self.wrong_ending(outcome).or(unmet.cloned()),
-            None => unmet.map(|complaint| format!("{complaint} after {}", elapsed(duration))),
+            None if session.cancel.is_cancelled() => Some("interrupted".into()),
+            None => {
+                let no_exit = self.expected.exit_code.map(|code| format!("there was no exit code {code}"));
+                unmet.cloned().or(no_exit).map(|complaint| format!("{complaint} after {}", elapsed(duration)))
+            }
         };
         let mut reply = Reply { is_error: failure.is_some(), ..Reply::finished(&run, &outcome, Showing::Excerpt) };
         if let Some(failure) = &failure {
@@ -133,6 +137,8 @@ impl Case {
         let patience = self.command.timeout().unwrap_or(LONGEST_START);
         if self.command.mode == Mode::Foreground {
             run.ended().await;
+        } else if self.expected.exit_code.is_some() {
+            let _ = tokio::time::timeout(patience, run.ended()).await;
         } else if expectations.is_empty() {
             let _ = tokio::time::timeout(Run::LONGEST_WAIT_FOR_READY, run.ready(None)).await;
         } else {

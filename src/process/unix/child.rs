@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions};
-use rustix::termios::{self, Winsize};
+use rustix::termios::{self, LocalModes, Winsize};
 use tempfile::TempDir;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
@@ -16,6 +16,9 @@ use super::session::Stopping;
 use super::spawn::Spawn;
 use super::{find_program, plain, reaper};
 use crate::process::{Exit, Launch, SpawnError};
+
+/// A terminal silently drops the rest of a longer line, unless the program has a line editor.
+const LONGEST_LINE: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
 
 /// A started command. Its leader is reaped only on drop, so that the id which names its session
 /// can't pass to a stranger while it may still be signalled.
@@ -122,6 +125,13 @@ impl Drop for Child {
 
 impl Input {
     pub async fn send(&self, mut bytes: &[u8]) -> io::Result<()> {
+        let is_by_line =
+            || termios::tcgetattr(self.0.get_ref()).is_ok_and(|now| now.local_modes.contains(LocalModes::ICANON));
+        if bytes.split(|byte| *byte == b'\n').any(|line| line.len() > LONGEST_LINE) && is_by_line() {
+            return Err(io::Error::other(format!(
+                "its terminal takes {LONGEST_LINE} bytes a line. Send shorter lines"
+            )));
+        }
         while !bytes.is_empty() {
             let written = self.0.async_io(Interest::WRITABLE, |fd| Ok(rustix::io::write(fd, bytes)?)).await?;
             bytes = &bytes[written..];
