@@ -19,14 +19,20 @@ const POLL: Duration = Duration::from_millis(150);
 impl LiveConfig {
     pub fn watch(self: &Arc<Self>) {
         let config = self.clone();
-        std::thread::spawn(move || {
-            let Err(error) = config.follow_events();
-            stderr::detail(|| format!("polling the config, as it can't be watched: {error}"));
-            loop {
-                config.current();
-                std::thread::sleep(POLL);
-            }
+        tokio::spawn(async move {
+            // Starting threads would hold up the first replies. A save made meanwhile is seen all the same.
+            tokio::time::sleep(SETTLE).await;
+            std::thread::spawn(move || config.keep_looking());
         });
+    }
+
+    fn keep_looking(&self) {
+        let Err(error) = self.follow_events();
+        stderr::detail(|| format!("polling the config, as it can't be watched: {error}"));
+        loop {
+            self.current();
+            std::thread::sleep(POLL);
+        }
     }
 
     /// Watches folders, since a watch on a file goes silent after a save by rename.

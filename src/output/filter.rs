@@ -51,6 +51,9 @@ impl Filter {
 
     /// The unfinished line, as far as it is safe to show: a prompt, say.
     pub fn preview(&self) -> String {
+        if self.unfinished.is_empty() {
+            return String::new();
+        }
         let text = clean(&self.unfinished);
         let text = text.trim_end_matches(char::REPLACEMENT_CHARACTER);
         let mut masked = { self.masker }.mask(&self.secrets, text).into_owned();

@@ -134,10 +134,10 @@ impl Log {
         if self.blocks.len() == RUN_BLOCKS {
             self.blocks.remove(RUN_BLOCKS / 2);
         }
-        let slot = self.store.write(&self.open).or_else(|| {
+        let slot = self.store.write(&mut self.open).or_else(|| {
             let middle = self.blocks.len() / 2;
             (middle > 1).then(|| self.blocks.remove(middle))?;
-            self.store.write(&self.open)
+            self.store.write(&mut self.open)
         });
         let place = slot.map_or_else(|| Place::Memory(self.open.clone()), Place::Disk);
         let block = self.block(self.open.len(), place);

@@ -1,7 +1,7 @@
 //! What counts as a secret, and where one lies in a text.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 use regex::bytes::{Regex, RegexBuilder};
@@ -61,7 +61,7 @@ enum Trigger {
 #[derive(Default)]
 pub struct Secrets {
     values: Vec<String>,
-    scanner: OnceLock<(AhoCorasick, Vec<Trigger>)>,
+    scanner: OnceLock<Scanner>,
 }
 
 impl Secrets {
@@ -81,44 +81,18 @@ impl Secrets {
         self.values.iter().map(String::len).max().unwrap_or(0)
     }
 
-    fn scanner(&self) -> &(AhoCorasick, Vec<Trigger>) {
-        self.scanner.get_or_init(|| {
-            let shapes = SHAPES.iter().enumerate();
-            let (needles, triggers): (Vec<_>, _) = shapes
-                .flat_map(|(index, shape)| shape.starts.iter().map(move |start| (*start, Trigger::Shape(index))))
-                .chain([(KEY_HEADER, Trigger::KeyHeader)])
-                .chain(self.values.iter().map(|value| (value.as_str(), Trigger::Value)))
-                .unzip();
-            let scanner = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(needles);
-            (scanner.expect("the environment's size bounds the needles"), triggers)
-        })
-    }
-
-    /// Everything secret in `text`, by its start. Finds may overlap.
+    /// Everything secret in `text`. Finds may overlap, and only key headers come in order.
     pub(super) fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Found> + 'a {
-        let (scanner, triggers) = self.scanner();
-        let (mut from, mut token_end) = (0, 0);
-        std::iter::from_fn(move || {
-            loop {
-                let hit = scanner.find(Input::new(text).range(from..))?;
-                from = hit.start() + 1;
-                match triggers[hit.pattern()] {
-                    Trigger::Value => return Some(Found::Secret(hit.range())),
-                    Trigger::KeyHeader => {
-                        if let Some(end) = key_header_end(text, hit.range()) {
-                            return Some(Found::KeyHeader(end));
-                        }
-                    }
-                    Trigger::Shape(_) if hit.start() < token_end => {}
-                    Trigger::Shape(index) => {
-                        if let Some(token) = match_shape(index, text, hit.start()) {
-                            token_end = token.end;
-                            return Some(Found::Secret(token));
-                        }
-                    }
-                }
-            }
-        })
+        // A scanner filters on as many bytes as its shortest needle has, four at most. With all the
+        // needles in one, it stops so often that it takes twice as long as these two together.
+        static SHORT: LazyLock<Scanner> =
+            LazyLock::new(|| Scanner::new(shape_starts().filter(|(start, _)| start.len() < 4)));
+        let long = self.scanner.get_or_init(|| {
+            let values = self.values.iter().map(|value| (value.as_str(), Trigger::Value));
+            let starts = shape_starts().filter(|(start, _)| start.len() >= 4);
+            Scanner::new(starts.chain([(KEY_HEADER, Trigger::KeyHeader)]).chain(values))
+        });
+        SHORT.find(text).chain(long.find(text))
     }
 
     /// How much of an unfinished line can be shown: its end may be the start of a secret.
@@ -139,6 +113,49 @@ impl Secrets {
             }
         });
         value_start.chain(token_start).min().unwrap_or(line.len())
+    }
+}
+
+fn shape_starts<'a>() -> impl Iterator<Item = (&'a str, Trigger)> {
+    let shapes = SHAPES.iter().enumerate();
+    shapes.flat_map(|(index, shape)| shape.starts.iter().map(move |start| (*start, Trigger::Shape(index))))
+}
+
+struct Scanner {
+    needles: AhoCorasick,
+    triggers: Vec<Trigger>,
+}
+
+impl Scanner {
+    fn new<'a>(needles: impl Iterator<Item = (&'a str, Trigger)>) -> Self {
+        let (needles, triggers): (Vec<_>, _) = needles.unzip();
+        let needles = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(needles);
+        Self { needles: needles.expect("the environment's size bounds the needles"), triggers }
+    }
+
+    fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Found> + 'a {
+        let (mut from, mut token_end) = (0, 0);
+        std::iter::from_fn(move || {
+            loop {
+                let hit = self.needles.find(Input::new(text).range(from..))?;
+                from = hit.start() + 1;
+                match self.triggers[hit.pattern()] {
+                    Trigger::Value => return Some(Found::Secret(hit.range())),
+                    Trigger::KeyHeader => {
+                        if let Some(end) = key_header_end(text, hit.range()) {
+                            return Some(Found::KeyHeader(end));
+                        }
+                    }
+                    Trigger::Shape(_) if hit.start() < token_end => {}
+                    Trigger::Shape(index) => {
+                        if let Some(token) = match_shape(index, text, hit.start()) {
+                            token_end = token.end;
+                            return Some(Found::Secret(token));
+                        }
+                    }
+                }
+            }
+        })
     }
 }
 

@@ -48,9 +48,13 @@ impl Store {
     }
 
     /// `None` when the disk fails, or live runs hold all the room.
-    pub(super) fn write(self: &Arc<Self>, text: &str) -> Option<Slot> {
+    pub(super) fn write(self: &Arc<Self>, text: &mut String) -> Option<Slot> {
         let slot = Slot { index: self.allocate()?, store: self.clone() };
+        // The kernel takes whole pages in fewer, larger pieces.
+        let length = text.len();
+        text.push_str(&" ".repeat(length.next_multiple_of(4096) - length));
         let written = slot.with_file(|file| file.write_all(text.as_bytes()));
+        text.truncate(length);
         let complain = |error: &io::Error| {
             self.complained.call_once(|| {
                 let folder = std::env::temp_dir();
