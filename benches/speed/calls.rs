@@ -15,6 +15,10 @@ pub fn run() {
         { "name": "sandboxed", "command": "uname -s", "sandbox": true },
         { "name": "piped", "command": "printf '%s\\n' \"$WORD\" | cat", "arguments": ["WORD"] },
     ]));
+    // Hiding a credential store takes a rule for each of its neighbours, so the home is a lived-in one.
+    for name in (0..30).map(|index| format!("folder{index}")).chain([".ssh".into(), ".config/gh".into()]) {
+        project.write(&format!("../home/{name}/file"), "");
+    }
     let (server, uname) = (HttpServer::start(&project, &[]), installed("uname").unwrap());
     let [mut stdio, mut sandboxed] = [(); 2].map(|()| project.serve());
     let mut modern = project.serve_attended(Era::Modern, &[]);

@@ -4,15 +4,16 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::stamp::Stamp;
 
 /// Keeps a wrong path, to a log or a disk image, from filling memory.
 const LARGEST_FILE: u64 = 4 * 1024 * 1024;
 
-/// Two saves this close together can carry the same time, on the coarsest file systems.
-const CLOCK_TICK: Duration = Duration::from_secs(2);
+/// Two saves this close together can carry the same time: where times are whole seconds, and elsewhere.
+const COARSE_TICK: Duration = Duration::from_secs(2);
+const FINE_TICK: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub(super) struct Seen {
@@ -42,7 +43,8 @@ impl Seen {
 
 fn is_fresh(stamp: Option<Stamp>) -> bool {
     let age = |stamp: Stamp| SystemTime::now().duration_since(stamp.modified).unwrap_or_else(|ahead| ahead.duration());
-    stamp.is_some_and(|stamp| age(stamp) < CLOCK_TICK)
+    let is_fine = |stamp: Stamp| stamp.modified.duration_since(UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() > 0);
+    stamp.is_some_and(|stamp| age(stamp) < if is_fine(stamp) { FINE_TICK } else { COARSE_TICK })
 }
 
 /// Reads UTF-8, or UTF-16 with a byte order mark.

@@ -11,6 +11,9 @@ pub fn clean(bytes: &[u8]) -> Cow<'_, str> {
     if !has_controls(bytes) {
         return text;
     }
+    if let Some(plain) = without_colour(&text).filter(|plain| !has_controls(plain.as_bytes())) {
+        return plain.into();
+    }
     let mut cleaned = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         let content = line.trim_end_matches(['\n', '\r']);
@@ -30,6 +33,24 @@ pub fn clean(bytes: &[u8]) -> Cow<'_, str> {
 fn has_controls(bytes: &[u8]) -> bool {
     let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f);
     bytes.chunks(1024).any(|chunk| chunk.iter().fold(0, |seen, &byte| seen | u8::from(is_control(byte))) != 0)
+}
+
+/// Colour and CRLF are most of what needs cleaning, and need no terminal's state machine.
+/// `None` at any other escape code or `\r`.
+fn without_colour(text: &str) -> Option<String> {
+    let (mut plain, mut done) = (String::with_capacity(text.len()), 0);
+    for at in memchr::memchr2_iter(0x1b, b'\r', text.as_bytes()) {
+        plain.push_str(&text[done..at]);
+        done = match &text.as_bytes()[at..] {
+            [b'\r', b'\n', ..] => at + 1,
+            [0x1b, b'[', rest @ ..] => {
+                let end = rest.iter().position(|byte| !matches!(byte, b'0'..=b';'))?;
+                matches!(rest[end], b'm' | b'K').then_some(at + end + 3)?
+            }
+            _ => return None,
+        };
+    }
+    Some(plain + &text[done..])
 }
 
 fn push_last_frame(line: &str, cleaned: &mut String) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::secret_names::{is_ordinary_value, is_secret_name, is_stock_value};
@@ -129,7 +129,9 @@ struct Scanner {
 impl Scanner {
     fn new<'a>(needles: impl Iterator<Item = (&'a str, Trigger)>) -> Self {
         let (needles, triggers): (Vec<_>, _) = needles.unzip();
-        let needles = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(needles);
+        // The vectorised filter does the work, so a DFA would only be slower to build.
+        let kind = Some(AhoCorasickKind::ContiguousNFA);
+        let needles = AhoCorasick::builder().kind(kind).match_kind(MatchKind::LeftmostLongest).build(needles);
         Self { needles: needles.expect("the environment's size bounds the needles"), triggers }
     }
 

@@ -23,7 +23,8 @@ pub fn resolve_rules(snapshot: &Snapshot, rules: &SandboxRules) -> Result<Sandbo
         std::fs::create_dir_all(missing).map_err(|error| format!("can't make {}: {error}", missing.display()))?;
     }
     let home = std::env::home_dir().as_deref().and_then(resolve).unwrap_or_default();
-    let stores = Sandbox::CREDENTIAL_STORES.iter().filter_map(|store| home.join(store).canonicalize().ok());
+    let stores = Sandbox::CREDENTIAL_STORES.iter().map(|store| home.join(store));
+    let stores = stores.filter(|store| store.exists()).filter_map(|store| store.canonicalize().ok());
     // Granting `~/.cargo` grants all of it. Granting `~` says nothing about `~/.ssh`.
     let is_granted = |store: &PathBuf| write.iter().any(|path| store.starts_with(path) && !home.starts_with(path));
     let hidden: Vec<PathBuf> = stores.filter(|store| !is_granted(store)).collect();

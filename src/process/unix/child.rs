@@ -50,15 +50,10 @@ impl Child {
             confinement = Some(Confinement::new(sandbox, folder.path()).map_err(unenforceable)?);
             scratch = Some(folder);
         }
-        reaper::start();
         let start = |program: &std::path::Path, argv: &[String]| {
-            let spawn =
-                Spawn { program, argv, folder: &launch.folder, environment: &environment, output: theirs.as_fd() };
-            match &confinement {
-                Some(confinement) => confinement.start(&spawn, launch.interactive),
-                None if launch.interactive => spawn.with_setup(true, || Ok(())),
-                None => spawn.quickly(),
-            }
+            let (folder, output, terminal) = (&*launch.folder, theirs.as_fd(), launch.interactive);
+            let spawn = Spawn { program, argv, folder, environment: &environment, output, terminal };
+            confinement.as_ref().map_or_else(|| spawn.start(), |confinement| confinement.start(&spawn))
         };
         let through_shell = || {
             let argv = launch.argv();

@@ -1,7 +1,7 @@
 //! The Linux sandbox: Landlock for files and signals, and `seccomp` for the rest.
 
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use landlock::{
@@ -62,27 +62,31 @@ impl Confinement {
         Ok(Self { ruleset, filter: seccomp::filter(sandbox.network)? })
     }
 
-    pub fn start(&self, spawn: &Spawn, terminal: bool) -> io::Result<Pid> {
-        let (ruleset, filter) = (self.ruleset.as_raw_fd(), self.filter);
-        spawn.with_setup(terminal, move || {
+    pub fn start(&self, spawn: &Spawn) -> io::Result<Pid> {
+        let confine = || {
             // This also sets no_new_privs, which Landlock needs.
-            seccompiler::apply_filter(filter).map_err(|_| io::Error::last_os_error())?;
+            seccompiler::apply_filter(self.filter).map_err(|_| io::Error::last_os_error())?;
             // SAFETY: the call takes a descriptor and flags, and touches no memory.
-            match unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) } {
+            match unsafe { libc::syscall(libc::SYS_landlock_restrict_self, self.ruleset.as_raw_fd(), 0) } {
                 0 => Ok(()),
                 _ => Err(io::Error::last_os_error()),
             }
-        })
+        };
+        // SAFETY: `confine` makes three system calls, and nothing else.
+        unsafe { spawn.start_after(confine) }
     }
 }
 
 struct Rules(RulesetCreated);
 
 impl Rules {
-    /// A symlink gets no rule: what it points to is judged where it lies.
     fn allow(&mut self, path: &Path, access: BitFlags<AccessFs>) -> Result<(), String> {
-        let flags = OFlags::PATH | OFlags::CLOEXEC | OFlags::NOFOLLOW;
-        let Ok(file) = rustix::fs::openat(CWD, path, flags, Mode::empty()) else { return Ok(()) };
+        self.allow_at(CWD, path, access)
+    }
+
+    /// A symlink gets no rule: what it points to is judged where it lies.
+    fn allow_at(&mut self, folder: BorrowedFd, path: &Path, access: BitFlags<AccessFs>) -> Result<(), String> {
+        let Ok(file) = open(folder, path) else { return Ok(()) };
         let access = match rustix::fs::fstat(&file).map(|stat| FileType::from_raw_mode(stat.st_mode)) {
             Ok(FileType::Directory) => access,
             Ok(FileType::Symlink) | Err(_) => return Ok(()),
@@ -98,11 +102,21 @@ impl Rules {
         if beneath.is_empty() {
             return self.allow(path, access);
         }
-        if beneath.iter().all(|hidden| *hidden != path) {
-            for entry in std::fs::read_dir(path).into_iter().flatten().flatten() {
-                self.allow_around(&entry.path(), &beneath, access)?;
+        let Some(folder) = open(CWD, path).ok().filter(|_| beneath.iter().all(|hidden| *hidden != path)) else {
+            return Ok(());
+        };
+        let leading_on: Vec<_> = beneath.iter().filter_map(|hidden| hidden.iter().nth(path.iter().count())).collect();
+        for name in std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.file_name()) {
+            if leading_on.contains(&&*name) {
+                self.allow_around(&path.join(name), &beneath, access)?;
+            } else {
+                self.allow_at(folder.as_fd(), name.as_ref(), access)?;
             }
         }
         Ok(())
     }
+}
+
+fn open(folder: BorrowedFd, path: &Path) -> rustix::io::Result<OwnedFd> {
+    rustix::fs::openat(folder, path, OFlags::PATH | OFlags::CLOEXEC | OFlags::NOFOLLOW, Mode::empty())
 }

@@ -13,6 +13,9 @@ mod streams;
 mod confine;
 #[cfg(target_os = "linux")]
 mod seccomp;
+#[cfg_attr(target_os = "linux", path = "clone.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "fork.rs")]
+mod start;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

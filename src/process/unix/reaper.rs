@@ -19,17 +19,24 @@ const REST: Duration = Duration::from_millis(50);
 
 static PIPE: OnceLock<Option<PipeWriter>> = OnceLock::new();
 
-pub fn start() {
-    PIPE.get_or_init(|| {
+pub fn watch(leader: Pid) {
+    // The helper starts beside the first command and not before it, which would delay that command.
+    let pipe = PIPE.get_or_init(|| {
         let complain = |error: &io::Error| {
             crate::stderr::say(format_args!("commands would outlive a SIGKILL, as the helper didn't start: {error}"));
         };
-        spawn().inspect_err(complain).ok()
+        spawn(leader).inspect_err(complain).ok()
     });
+    tell(pipe.as_ref(), leader.as_raw_pid());
 }
 
-fn spawn() -> io::Result<PipeWriter> {
+pub fn release(leader: Pid) {
+    tell(PIPE.get().and_then(Option::as_ref), -leader.as_raw_pid());
+}
+
+fn spawn(first: Pid) -> io::Result<PipeWriter> {
     let (reader, writer) = io::pipe()?;
+    tell(Some(&writer), first.as_raw_pid());
     // This path still works after an upgrade has replaced the file.
     let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
     let mut command = Command::new(program);
@@ -39,16 +46,8 @@ fn spawn() -> io::Result<PipeWriter> {
     Ok(writer)
 }
 
-pub fn watch(leader: Pid) {
-    tell(leader.as_raw_pid());
-}
-
-pub fn release(leader: Pid) {
-    tell(-leader.as_raw_pid());
-}
-
-fn tell(message: i32) {
-    if let Some(mut pipe) = PIPE.get().and_then(Option::as_ref) {
+fn tell(pipe: Option<&PipeWriter>, message: i32) {
+    if let Some(mut pipe) = pipe {
         let _ = pipe.write_all(&message.to_ne_bytes());
     }
 }

@@ -59,9 +59,8 @@ impl Confinement {
         Ok(Self(words))
     }
 
-    pub fn start(&self, spawn: &Spawn, terminal: bool) -> io::Result<Pid> {
+    pub fn start(&self, spawn: &Spawn) -> io::Result<Pid> {
         let argv = [&self.0[..], &[spawn.program.display().to_string()], &spawn.argv[1..]].concat();
-        let wrapped = Spawn { program: Path::new(SANDBOX_EXEC), argv: &argv, ..*spawn };
-        if terminal { wrapped.with_setup(true, || Ok(())) } else { wrapped.quickly() }
+        Spawn { program: Path::new(SANDBOX_EXEC), argv: &argv, ..*spawn }.start()
     }
 }
