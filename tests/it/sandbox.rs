@@ -47,6 +47,26 @@ fn rules_widen_it() {
 }
 
 #[test]
+fn what_is_hidden_follows_the_home_folder_from_call_to_call() {
+    let script = "cat ~/keys/id ~/.aws/id ~/.ssh/old/id ~/new; ln ~/.ssh/id out/link; cat out/link; mkdir -p out/a; touch out/f; ln out/f out/a/$$";
+    let project = Project::one(script, json!({ "sandbox": { "write": ["out"] } }));
+    let mut client = project.write("../home/.ssh/id", "private").write("../home/keys/id", "movable").serve();
+    let first = client.run("it");
+    if first.text.contains("can't be enforced") {
+        return;
+    }
+    first.ok().has("movable").lacks("private");
+    project.write("../home/new", "fresh");
+    client.run("it").ok().has("fresh");
+    for moved_to in ["../home/.aws", "../home/.ssh/old"] {
+        std::fs::rename(project.path("../home/keys"), project.path(moved_to)).unwrap();
+        client.run("it").ok().lacks("movable");
+        std::fs::rename(project.path(moved_to), project.path("../home/keys")).unwrap();
+        client.run("it").ok().has("movable");
+    }
+}
+
+#[test]
 fn a_project_inside_a_credential_store_can_read_itself() {
     let command = json!({ "name": "it", "command": "cat source ../../auth.json", "sandbox": true });
     let project = Project::new(json!({ "workingDirectory": "../home/.codex/worktrees/a", "commands": [command] }));

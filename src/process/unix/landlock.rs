@@ -1,92 +1,117 @@
 //! The Linux sandbox: Landlock for files and signals, and `seccomp` for the rest.
 
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use landlock::{
-    ABI, Access, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr, RulesetCreated,
+    ABI, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr, RulesetCreated,
     RulesetCreatedAttr, RulesetError, Scope,
 };
-use rustix::fs::{CWD, FileType, Mode, OFlags};
+use rustix::fs::{FileType, Mode, OFlags};
 use rustix::process::Pid;
 
 use super::seccomp;
 use super::spawn::Spawn;
 use crate::process::Sandbox;
+use crate::stamp::Stamp;
+use crate::sync::lock;
 
 /// The first version that can keep signals inside the sandbox.
 const NEEDED: ABI = ABI::V6;
 
 const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
 
-/// Rules built in the server, for the child to apply to itself.
+/// Rules built in the server, for the child to apply to itself. An access must pass both sets.
 pub struct Confinement {
-    ruleset: OwnedFd,
+    reading: Arc<Reading>,
+    writing: OwnedFd,
     filter: &'static seccompiler::BpfProgram,
 }
 
 pub fn sandbox_obstacle() -> Option<String> {
-    empty_ruleset().and_then(|_| seccomp::filter(false)).err()
-}
-
-fn empty_ruleset() -> Result<RulesetCreated, String> {
-    let create = || {
-        let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-        ruleset.handle_access(AccessFs::from_all(NEEDED))?.scope(Scope::Signal)?.create()
-    };
-    create().map_err(|error: RulesetError| format!("it needs Linux 6.12 or later with Landlock enabled ({error})"))
+    Rules::over(AccessFs::from_write(NEEDED)).and_then(|_| seccomp::filter(false)).err()
 }
 
 impl Confinement {
     pub fn new(sandbox: &Sandbox, scratch: &Path) -> Result<Self, String> {
-        let mut rules = Rules(empty_ruleset()?);
-        let (read, write) = (AccessFs::from_read(NEEDED), AccessFs::from_all(NEEDED));
-        // Making a device would open the disk to a root user.
-        let write = write & !(AccessFs::MakeBlock | AccessFs::MakeChar);
-        let hidden: Vec<&PathBuf> = sandbox.hidden.iter().collect();
-        rules.allow(Path::new("/"), AccessFs::ReadDir.into())?;
-        rules.allow_around(Path::new("/"), &hidden, read)?;
-        for path in &sandbox.read {
-            rules.allow(path, read)?;
+        let writable = || sandbox.write.iter().map(PathBuf::as_path).chain([scratch]);
+        let mut writing = Rules::over(AccessFs::from_write(NEEDED))?;
+        for path in writable().chain(DEVICES.map(Path::new)) {
+            // Making a device would open the disk to a root user.
+            writing.allow(path, AccessFs::from_write(NEEDED) & !(AccessFs::MakeBlock | AccessFs::MakeChar))?;
         }
-        for path in sandbox.write.iter().map(PathBuf::as_path).chain([scratch]) {
-            rules.allow(path, write & !AccessFs::ReadFile)?;
-            let inside: Vec<_> = hidden.iter().copied().filter(|hidden| *hidden != path).collect();
-            rules.allow_around(path, &inside, read)?;
-        }
-        for device in DEVICES {
-            rules.allow(Path::new(device), write)?;
-        }
-        let ruleset = Option::<OwnedFd>::from(rules.0).ok_or("Landlock made no ruleset")?;
-        Ok(Self { ruleset, filter: seccomp::filter(sandbox.network)? })
+        let in_hidden = writable().filter(|path| sandbox.hidden.iter().any(|hidden| path.starts_with(hidden)));
+        let granted = sandbox.read.iter().cloned().chain(in_hidden.map(PathBuf::from)).collect();
+        let reading = Reading::current(&sandbox.hidden, granted)?;
+        Ok(Self { reading, writing: writing.finish()?, filter: seccomp::filter(sandbox.network)? })
     }
 
     pub fn start(&self, spawn: &Spawn) -> io::Result<Pid> {
-        let confine = || {
-            // This also sets no_new_privs, which Landlock needs.
-            seccompiler::apply_filter(self.filter).map_err(|_| io::Error::last_os_error())?;
+        let restrict = |ruleset: &OwnedFd| {
             // SAFETY: the call takes a descriptor and flags, and touches no memory.
-            match unsafe { libc::syscall(libc::SYS_landlock_restrict_self, self.ruleset.as_raw_fd(), 0) } {
+            match unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) } {
                 0 => Ok(()),
                 _ => Err(io::Error::last_os_error()),
             }
         };
-        // SAFETY: `confine` makes three system calls, and nothing else.
+        let confine = || {
+            // This also sets no_new_privs, which Landlock needs.
+            seccompiler::apply_filter(self.filter).map_err(|_| io::Error::last_os_error())?;
+            restrict(&self.writing).and_then(|()| restrict(&self.reading.ruleset))
+        };
+        // SAFETY: `confine` makes four system calls, and nothing else.
         unsafe { spawn.start_after(confine) }
+    }
+}
+
+/// Leave to read all but the hidden paths. Landlock only adds rights, so hiding a path takes a rule for
+/// each of its siblings. That is most of a sandbox's cost, so the rules are kept while they are right.
+struct Reading {
+    ruleset: OwnedFd,
+    hidden: Vec<PathBuf>,
+    granted: Vec<PathBuf>,
+    /// Of the granted paths, and of each folder on the way to a hidden one.
+    stamps: Vec<Option<Stamp>>,
+}
+
+impl Reading {
+    fn current(hidden: &[PathBuf], granted: Vec<PathBuf>) -> Result<Arc<Self>, String> {
+        static LATEST: Mutex<Option<Arc<Reading>>> = Mutex::new(None);
+        let mut on_the_way: Vec<&Path> = hidden.iter().flat_map(|path| path.ancestors().skip(1)).collect();
+        on_the_way.sort_unstable();
+        on_the_way.dedup();
+        let stamps = on_the_way.iter().copied().chain(granted.iter().map(PathBuf::as_path)).map(Stamp::of).collect();
+        let mut latest = lock(&LATEST);
+        let is_right = |kept: &&Arc<Self>| kept.hidden == hidden && kept.granted == granted && kept.stamps == stamps;
+        if let Some(kept) = latest.as_ref().filter(is_right) {
+            return Ok(kept.clone());
+        }
+        // A set that is silent on moving files between folders would forbid it.
+        let mut rules = Rules::over(AccessFs::from_read(NEEDED) | AccessFs::Refer)?;
+        rules.allow(Path::new("/"), AccessFs::ReadDir | AccessFs::Refer)?;
+        rules.allow_reading_around(Path::new("/"), hidden)?;
+        granted.iter().try_for_each(|path| rules.allow(path, AccessFs::from_read(NEEDED)))?;
+        Ok(latest.insert(Arc::new(Self { ruleset: rules.finish()?, hidden: hidden.into(), granted, stamps })).clone())
     }
 }
 
 struct Rules(RulesetCreated);
 
 impl Rules {
-    fn allow(&mut self, path: &Path, access: BitFlags<AccessFs>) -> Result<(), String> {
-        self.allow_at(CWD, path, access)
+    /// A set that forbids `access` everywhere, and signals to outside processes.
+    fn over(access: BitFlags<AccessFs>) -> Result<Self, String> {
+        let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+        let create = || ruleset.handle_access(access)?.scope(Scope::Signal)?.create();
+        let too_old = |error: RulesetError| format!("it needs Linux 6.12 or later with Landlock enabled ({error})");
+        create().map(Self).map_err(too_old)
     }
 
     /// A symlink gets no rule: what it points to is judged where it lies.
-    fn allow_at(&mut self, folder: BorrowedFd, path: &Path, access: BitFlags<AccessFs>) -> Result<(), String> {
-        let Ok(file) = open(folder, path) else { return Ok(()) };
+    fn allow(&mut self, path: &Path, access: BitFlags<AccessFs>) -> Result<(), String> {
+        let flags = OFlags::PATH | OFlags::CLOEXEC | OFlags::NOFOLLOW;
+        let Ok(file) = rustix::fs::open(path, flags, Mode::empty()) else { return Ok(()) };
         let access = match rustix::fs::fstat(&file).map(|stat| FileType::from_raw_mode(stat.st_mode)) {
             Ok(FileType::Directory) => access,
             Ok(FileType::Symlink) | Err(_) => return Ok(()),
@@ -96,27 +121,19 @@ impl Rules {
         added.map(drop).map_err(|error| format!("{}: {error}", path.display()))
     }
 
-    /// Landlock only adds rights, so hiding a path means allowing each of its siblings.
-    fn allow_around(&mut self, path: &Path, hidden: &[&PathBuf], access: BitFlags<AccessFs>) -> Result<(), String> {
-        let beneath: Vec<_> = hidden.iter().copied().filter(|hidden| hidden.starts_with(path)).collect();
-        if beneath.is_empty() {
-            return self.allow(path, access);
+    fn allow_reading_around(&mut self, path: &Path, hidden: &[PathBuf]) -> Result<(), String> {
+        if !hidden.iter().any(|hidden| hidden.starts_with(path)) {
+            return self.allow(path, AccessFs::from_read(NEEDED));
         }
-        let Some(folder) = open(CWD, path).ok().filter(|_| beneath.iter().all(|hidden| *hidden != path)) else {
-            return Ok(());
-        };
-        let leading_on: Vec<_> = beneath.iter().filter_map(|hidden| hidden.iter().nth(path.iter().count())).collect();
-        for name in std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.file_name()) {
-            if leading_on.contains(&&*name) {
-                self.allow_around(&path.join(name), &beneath, access)?;
-            } else {
-                self.allow_at(folder.as_fd(), name.as_ref(), access)?;
+        if hidden.iter().all(|hidden| hidden != path) {
+            for entry in std::fs::read_dir(path).into_iter().flatten().flatten() {
+                self.allow_reading_around(&entry.path(), hidden)?;
             }
         }
         Ok(())
     }
-}
 
-fn open(folder: BorrowedFd, path: &Path) -> rustix::io::Result<OwnedFd> {
-    rustix::fs::openat(folder, path, OFlags::PATH | OFlags::CLOEXEC | OFlags::NOFOLLOW, Mode::empty())
+    fn finish(self) -> Result<OwnedFd, String> {
+        Option::from(self.0).ok_or_else(|| "Landlock made no ruleset".into())
+    }
 }
