@@ -42,6 +42,11 @@ pub fn quote(text: &str) -> String {
     format!("`{}`", escape(&clip(text, 120)))
 }
 
+/// Ends each line with `\n`, whether it ended with that, `\r\n` or `\r`.
+pub fn with_newlines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     match number.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),

@@ -18,7 +18,7 @@ use super::terminal::{self, SUCCESS};
 use super::{Error, Outcome};
 use crate::config::{self, SEARCHED_NAMES, read_text};
 use crate::paths::collapse;
-use crate::text::{count, escape, list};
+use crate::text::{count, escape, list, with_newlines};
 
 const SCHEMA_FILE: &str = ".vscode/mcp-cli.schema.json";
 
@@ -70,7 +70,9 @@ impl Folder {
     /// The first of `names` that exists, and its text.
     fn read(&self, names: &[&'static str]) -> Result<Option<(&'static str, String)>, String> {
         let read = |&name: &&'static str| {
-            read_text(&self.0.join(name)).map(|text| (name, text)).map_err(|error| format!("{name}: {error}"))
+            read_text(&self.0.join(name))
+                .map(|text| (name, with_newlines(&text)))
+                .map_err(|error| format!("{name}: {error}"))
         };
         names.iter().find(|name| self.has(name)).map(read).transpose()
     }

@@ -40,7 +40,7 @@ impl EnvFile {
     pub(super) fn read(path: &Path, top: Option<&Self>, files: &mut Vec<Seen>) -> Self {
         let mut file = Self { path: path.into(), exists: true, ..Self::default() };
         match Seen::read(path, files) {
-            Ok(text) => file.parse(&text.replace("\r\n", "\n"), top),
+            Ok(text) => file.parse(&crate::text::with_newlines(&text), top),
             Err(error) if error.kind() == ErrorKind::NotFound => file.exists = false,
             Err(error) => file.fault = Some(error.to_string()),
         }

@@ -61,7 +61,7 @@ fn dotenv_files_are_read_as_people_write_them() {
     let project = Project::one(r#"printf '%s|' "$A" "$B" "$C" "$D" "$E" "$F""#, json!({ "envFile": ".env" }));
     project.write(".env", "\u{feff}# note\r\nexport A=one \r\nB=\"${A} two\" # why\r\nC=pa$word\r\nD='${A}'\r\nE=\"x\\$y\"\r\nF=\"a\r\nb\"");
     assert_eq!(project.serve().run("it").ok(), "one|one two|pa$word|${A}|x$y|a\nb|");
-    project.write(".env", "A={\"a\":1}\nB = two words # why\nC=\"C:\\Users\\x\"\nD=a#b\nE= # none\nF=${NONE:-usual}");
+    project.write(".env", "A={\"a\":1}\nB = two words # why\nC=\"C:\\Users\\x\"\nD=a#b\rE= # none\nF=${NONE:-usual}");
     assert_eq!(project.serve_with(&["--trust-edits"]).run("it").ok(), r#"{"a":1}|two words|C:\Users\x|a#b||usual|"#);
     let doubling = format!("A=hunter2\n{}", "A=${A}${A}\n".repeat(60));
     for (text, fault) in [
