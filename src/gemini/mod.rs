@@ -5,6 +5,7 @@ mod cache;
 mod chain;
 mod cli;
 mod client;
+#[cfg_attr(not(feature = "gemini"), expect(dead_code, reason = "nothing is sent"))]
 mod endpoint;
 mod explanation;
 mod refusal;

@@ -14,6 +14,3 @@ pub use exit::Exit;
 pub use launch::{Launch, SpawnError, is_shell_word};
 pub use platform::{Child, Input, default_shell, find_program, run_reaper_if_asked, standard_streams, termination};
 pub use sandbox::Sandbox;
-
-/// How long a process gets to tidy up between TERM and KILL.
-pub const STOP_GRACE: std::time::Duration = std::time::Duration::from_secs(2);

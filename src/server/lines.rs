@@ -4,7 +4,7 @@
 use std::io;
 use std::sync::Arc;
 
-use rmcp::model::{ClientJsonRpcMessage, ErrorCode, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ErrorCode, JsonRpcRequest, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::{Value, json};
@@ -72,6 +72,10 @@ impl Lines {
 
     fn parse(&self, line: &[u8]) -> Option<ClientJsonRpcMessage> {
         let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
+        // The general parser buffers a message, and then tries each kind of request on it in turn.
+        if let Ok(call) = serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(line) {
+            return Some(ClientJsonRpcMessage::request(call.request.into(), call.id));
+        }
         if let parsed @ Some(_) = serde_json::from_slice(line).ok() {
             return parsed;
         }

@@ -57,8 +57,8 @@ impl Child {
         };
         let through_shell = || {
             let argv = launch.argv();
-            let program = find_program(&argv[0], environment.get("PATH"), &launch.folder);
-            let program = program.or_else(|| argv[0].contains('/').then(|| argv[0].clone().into()));
+            let program = argv[0].contains('/').then(|| argv[0].clone().into());
+            let program = program.or_else(|| find_program(&argv[0], environment.get("PATH"), &launch.folder));
             start(&program.ok_or(io::ErrorKind::NotFound)?, &argv)
         };
         // Whatever goes wrong without sh, such as a script with no `#!`, is for sh to handle.

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use crate::process::STOP_GRACE;
+/// How long a process gets to tidy up between TERM and KILL.
+const STOP_GRACE: Duration = Duration::from_secs(2);
 
 struct Process {
     id: Pid,

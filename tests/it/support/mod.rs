@@ -46,7 +46,7 @@ pub fn run_id(reply: &str) -> String {
 }
 
 /// A field of `/proc/PID/status` that is in kB, such as `VmHWM`, in MB.
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub fn memory(pid: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let line = status.lines().find(|line| line.starts_with(field)).unwrap();
