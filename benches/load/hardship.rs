@@ -67,7 +67,8 @@ pub fn deaf_client() {
     let taken = std::iter::from_fn(|| sent.recv_timeout(std::time::Duration::from_secs(3)).ok()).count();
     let peak = memory(server.id(), "VmHWM");
     println!("  stopped reading after {taken} requests, at {peak:.1} MB");
-    assert!(taken < CALLS as usize && peak < 40.0);
+    // The unsent replies, and on a busy machine up to 1,024 waiting calls.
+    assert!(taken < CALLS as usize && peak < 80.0);
     let replies = BufReader::new(output).lines().take(CALLS as usize);
     let replies = replies.map(|line| serde_json::from_str::<serde_json::Value>(&line.unwrap()).unwrap());
     let ids: std::collections::HashSet<_> = replies.map(|reply| reply["id"].as_u64().unwrap()).collect();

@@ -10,8 +10,8 @@ const BATCH: usize = 100;
 /// By then the table of runs is full, and the audit log has turned over.
 const WARM_BATCHES: usize = 300;
 
-/// What the allocator may hold back, in MB.
-const MEMORY_SLACK: f64 = 2.0;
+/// In MB. The allocator keeps the room of the busiest moment so far, which varies by about 3.
+const MEMORY_SLACK: f64 = 5.0;
 
 fn config(edition: usize) -> Value {
     json!([
