@@ -25,6 +25,8 @@ pub struct EnvFile {
     pub variables: BTreeMap<String, Variable>,
     /// The first thing wrong. It never quotes the file, which holds secrets.
     pub(super) fault: Option<String>,
+    /// What `cat` shows besides the values: their escaped spellings, and those that a later line replaces.
+    spellings: Vec<(String, String)>,
     expanded: usize,
 }
 
@@ -51,6 +53,11 @@ impl EnvFile {
         self.variables.iter().map(|(name, variable)| (name.as_str(), variable.value.as_str()))
     }
 
+    /// Every text of the file that could be a secret, with its variable's name.
+    pub(super) fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values().chain(self.spellings.iter().map(|(name, text)| (name.as_str(), text.as_str())))
+    }
+
     fn parse(&mut self, text: &str, top: Option<&Self>) {
         let mut rest = text.trim_start();
         while !rest.is_empty() {
@@ -73,6 +80,11 @@ impl EnvFile {
         let right = &text[left.len() + 1..];
         let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
         let read = is_name.then(|| split_value(right)).ok_or(NOT_A_SETTING)?;
+        if let Ok((_, written, _)) = read
+            && !written.replace(r"\$", "").contains("${")
+        {
+            self.spellings.push((name.into(), written.into()));
+        }
         let read = read.and_then(|(quote, written, after)| Ok((self.evaluate(name, quote, written, top)?, after)));
         let (variable, after) = match read {
             Ok((variable, after)) => (variable, Ok(after)),

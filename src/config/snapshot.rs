@@ -82,16 +82,14 @@ impl Snapshot {
             });
             let written: Vec<_> = variables.chain(secret_arguments(arguments)).collect();
             let written = written.iter().map(|(name, value)| (*name, &**value));
-            Arc::new(
-                Secrets::default().with(inherited.chain(written).chain(self.env_files().flat_map(EnvFile::values))),
-            )
+            Arc::new(Secrets::default().with(inherited.chain(written).chain(self.env_files().flat_map(EnvFile::texts))))
         })
     }
 
     /// For serving on after a bad save. Its commands can print an `envFile` as that is now.
     pub(super) fn masking_newer_secrets(&self, files: &mut Vec<Seen>) -> Self {
         let newer: Vec<_> = self.env_files().map(|file| EnvFile::read(&file.path, None, files)).collect();
-        Self { secrets: Arc::new(self.secrets().with(newer.iter().flat_map(EnvFile::values))).into(), ..self.clone() }
+        Self { secrets: Arc::new(self.secrets().with(newer.iter().flat_map(EnvFile::texts))).into(), ..self.clone() }
     }
 
     fn layers(&self) -> impl Iterator<Item = &Layer> {

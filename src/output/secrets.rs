@@ -27,7 +27,7 @@ const SHAPES: [Shape; 15] = [
     shape(&["glpat-"], r"glpat-[\w-]{20,}", false),
     shape(&["AKIA", "ASIA"], r"A[KS]IA[A-Z0-9]{16}\b", true),
     shape(&["AIza"], r"AIza[\w-]{30,}", false),
-    shape(&["AQ.", "ya29."], r"\w+\.[\w-]{30,}", true),
+    shape(&["AQ.", "ya29."], r"\w+\.(?:c\.)?[\w-]{30,}", true),
     shape(&["xox"], r"xox[abeprs]-[\w-]{10,}", false),
     shape(&["sk-"], r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})", true),
     shape(&["sk_live_", "rk_live_", "sk_test_"], r"\w{8}[A-Za-z0-9]{16,}", false),
@@ -35,7 +35,7 @@ const SHAPES: [Shape; 15] = [
     shape(&["pypi-Ag"], r"pypi-[\w-]{40,}", false),
     shape(&["eyJ"], r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*", true),
     shape(&["slack.com/services/"], r"slack\.com/services/([\w/]{30,})", false),
-    shape(&[";Password="], r#";Password=([^\s;"']+)"#, false),
+    shape(&[";Password=", "; Password=", ";password=", ";Pwd="], r#"; ?\w+=([^\s;"']+)"#, false),
     shape(&["://"], r#"://[^\s/:@]*:([^\s/"]+)@"#, false),
 ];
 
@@ -173,8 +173,7 @@ fn match_shape(index: usize, text: &str, start: usize) -> Option<Range<usize>> {
     static PATTERNS: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
     let shape = &SHAPES[index];
     let (before, rest) = text.as_bytes().split_at(start);
-    let inside_word = before.last().is_some_and(|&byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    if shape.begins_word && inside_word && !before.ends_with(br"\n") {
+    if shape.begins_word && ends_in_word(before) {
         return None;
     }
     let pattern = PATTERNS[index].get_or_init(|| {
@@ -189,8 +188,28 @@ fn match_shape(index: usize, text: &str, start: usize) -> Option<Range<usize>> {
     (!is_lookalike(&text[secret.clone()], &text[secret.end..])).then_some(secret)
 }
 
+/// An escape such as `\t` or `%3D` is no word, and nor is the lone dash of a diff or of `${KEY:-`.
+fn ends_in_word(text: &[u8]) -> bool {
+    match text {
+        [.., b'\\', b'n' | b'r' | b't'] => false,
+        [.., b'%', high, low] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => false,
+        _ => text.iter().rfind(|byte| **byte != b'-').is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_'),
+    }
+}
+
+fn is_placeholder(text: &str) -> bool {
+    match text.as_bytes() {
+        [b'$', b'{' | b'(', ..] | [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] => true,
+        [b'$', name @ ..] => {
+            name.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+                || name.iter().all(|byte| byte.is_ascii_alphabetic() || *byte == b'_')
+        }
+        bytes => bytes.iter().all(|byte| *byte == b'*'),
+    }
+}
+
 /// A placeholder, or the part of `host:3000?to=a@b` or `image:3.19@sha256:` that stands where a password would.
 fn is_lookalike(found: &str, after: &str) -> bool {
     let is_port = found.split_once('?').is_some_and(|(port, query)| port.parse::<u16>().is_ok() && query.contains('='));
-    found.starts_with(['$', '<', '{', '*', '[']) || is_stock_value(found) || is_port || after.starts_with("@sha256:")
+    is_placeholder(found) || is_stock_value(found) || is_port || after.starts_with("@sha256:")
 }

@@ -70,6 +70,16 @@ fn a_secret_saved_while_the_config_is_broken_is_masked() {
 }
 
 #[test]
+fn an_env_file_is_masked_as_it_is_written_too() {
+    let project = Project::one("cat .env", json!({ "envFile": ".env" }));
+    project.write(".env", "A_TOKEN=Pa\\$\\$w0rd\nB_TOKEN=old-value1\nB_TOKEN=new-value1\nC_TOKEN=${B_TOKEN}");
+    assert_eq!(
+        project.serve().run("it").ok(),
+        "A_TOKEN=[masked]\nB_TOKEN=[masked]\nB_TOKEN=[masked]\nC_TOKEN=${B_TOKEN}"
+    );
+}
+
+#[test]
 fn a_secret_is_masked_across_writes_and_colour_codes() {
     let project = Project::one(r"printf a1b2c3; sleep 0.2; printf 'd4e5f6 a1b2\033[1mc3d4\033[0me5f6'", json!({}))
         .with("X_TOKEN", SECRET);
@@ -89,10 +99,16 @@ fn well_known_shapes_are_masked() {
         "sk-ant-",
         "sk_live_",
         "npm_",
+        "ya29.c.",
         "eyJhbGciOiJub25lIn0.eyJ0ZXN0IjoxfQ.",
     ] {
         assert_eq!(printed(&format!("key={start}{tail} end")), "key=[masked] end");
     }
+    for before in ["-", "${KEY:-", r"a\t", "token%3D"] {
+        assert_eq!(printed(&format!("{before}sk-proj-{tail}")), format!("{before}[masked]"));
+    }
+    assert_eq!(printed("a://u:$ecr3t9@h a://u:*s3cr3t@h"), "a://u:[masked]@h a://u:[masked]@h");
+    assert_eq!(printed("User=a; Password=hunter22;password=hunter23"), "User=a; Password=[masked];password=[masked]");
     assert_eq!(printed(&format!("AKIA{}", "A2".repeat(8))), "[masked]");
     assert_eq!(printed("postgres://app:s3cr@t@db/x"), "postgres://app:[masked]@db/x");
     assert_eq!(printed("Server=db;Password=hunter22;Port=1"), "Server=db;Password=[masked];Port=1");
@@ -106,6 +122,8 @@ fn well_known_shapes_are_masked() {
         "postgres://postgres:postgres@db",
         "http://localhost:3000?email=bob@example.com",
         "docker://alpine:3.19@sha256:c5b1261d",
+        "a://u:$DB_PASS2@h a://u:$password@h a://u:${PASS}@h a://u:<secret>@h a://u:****@h",
+        "my-sk-abcdefghijklmnopqrstuvwxyz",
         "npm_config_cache",
         "3f786850e387550fdab836ed7e6dc881de23001b",
     ] {
