@@ -12,16 +12,18 @@ pub struct Answer {
     pub model_version: String,
     /// The model's turn, to be sent back unchanged: it may carry thought signatures.
     pub content: Value,
+    /// An error if the model stopped early. What it had said by then is still worth showing.
+    pub finish: Result<(), Failure>,
 }
 
 impl Answer {
     pub(super) fn read(model: String, mut response: Value) -> Result<Self, Failure> {
-        check_finish(&response)?;
+        let finish = check_finish(&response);
         let model_version = response["modelVersion"].as_str().unwrap_or(&model).into();
         let content = response.pointer_mut("/candidates/0/content").map(Value::take).unwrap_or_default();
-        let answer = Self { model, model_version, content };
+        let answer = Self { model, model_version, content, finish };
         if answer.text().is_empty() && answer.function_calls().next().is_none() {
-            return Err("the answer was empty".into());
+            return answer.finish.and(Err("the answer was empty".into()));
         }
         Ok(answer)
     }

@@ -72,7 +72,7 @@ impl Client {
         }
     }
 
-    fn uses_cli(&self) -> bool {
+    pub fn uses_cli(&self) -> bool {
         self.snapshot.gemini.backend == Some(Backend::Cli)
     }
 
@@ -139,7 +139,7 @@ impl Client {
             },
         });
         let answer = self.generate(&body, true).await?;
-        Ok((answer.text(), answer.model_version))
+        answer.finish.clone().map(|()| (answer.text(), answer.model_version))
     }
 
     /// `question` is whatever decides the answer, besides these settings.

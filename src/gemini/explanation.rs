@@ -65,13 +65,16 @@ impl Client {
     }
 }
 
-/// The same failure seldom takes the same time twice.
+/// The same failure seldom takes the same time twice. A time that is being compared is the failure, and stays.
 fn without_times(data: &str) -> String {
-    static TIMES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)\b(?:\d+\.\d+ ?(?:s|ms|secs?|seconds)|\d+ ?ms)\b|\d\d:\d\d:\d\d(?:[.,]\d+)?")
-            .expect("a valid pattern")
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let time = r"(?-u)\b(?:\d+\.\d+ ?(?:s|ms|secs?|seconds)|\d+ ?ms)\b|\d\d:\d\d:\d\d(?:[.,]\d+)?";
+        let comparison = r"(?i-u)expect|assert|actual|received|\b(?:got|want|left|right)\b|^ *[-+E] ";
+        [time, comparison].map(|pattern| Regex::new(pattern).expect("a valid pattern"))
     });
-    TIMES.replace_all(data, "").into_owned()
+    let [time, comparison] = &*PATTERNS;
+    let lines = data.split_inclusive(r"\n");
+    lines.map(|line| if comparison.is_match(line) { line.into() } else { time.replace_all(line, "") }).collect()
 }
 
 impl Explanation {

@@ -36,7 +36,9 @@ impl Refusal {
             400 if message.to_lowercase().contains("thinking") => (said, Remedy::WithoutThinking),
             402 => (format!("the prepaid credit is spent ({said})"), Remedy::GiveUp),
             403 => (format!("the key is not allowed to do this ({said})"), Remedy::GiveUp),
-            404 => next(&format!("not found ({said})"), LONG_REST),
+            404 if message.contains("models/") => next(&format!("not found ({said})"), LONG_REST),
+            // What is missing may be a cache or a file, which says nothing of the model.
+            404 => next(&format!("not found ({said})"), Duration::ZERO),
             429 => {
                 let violations = details().filter_map(|detail| detail["violations"].as_array()).flatten();
                 let mut quotas = violations.filter_map(|violation| violation["quotaId"].as_str());

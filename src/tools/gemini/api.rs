@@ -101,6 +101,7 @@ async fn generate(operation: Operation, work: &mut Work) -> Result<(), Failure> 
     }
     let answer = work.client.generate(&body, false).await?;
     work.say(&render(&answer));
+    answer.finish?;
     if let Some(chat) = &mut chat {
         append(&mut body, answer.content);
         chat.body["contents"] = body["contents"].take();
@@ -116,7 +117,7 @@ fn render(answer: &Answer) -> String {
 }
 
 async fn upload(work: &Work) -> Result<Value, Failure> {
-    let (project, secrets) = (Project::of(&work.client.snapshot), work.run.secrets.clone());
+    let (project, secrets) = (Project::of(&work.client.snapshot).await, work.run.secrets.clone());
     let written = work.input.required("filePath").to_owned();
     let read = tokio::task::spawn_blocking(move || {
         let path = project.admit(&written)?;

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
+use super::repository::Repository;
 use crate::config::Snapshot;
 use crate::paths::resolve;
 use crate::sync::lock;
@@ -16,20 +17,22 @@ use crate::text::quote;
 pub struct Project {
     pub root: PathBuf,
     own_files: Vec<PathBuf>,
+    repository: Repository,
 }
 
+/// Also their copies and backups, such as `.env-production`, `prod.env.bak` and `.env~`.
 fn is_dotenv(name: &std::ffi::OsStr) -> bool {
-    let name = name.as_encoded_bytes();
-    let is = |part: Option<&[u8]>, word: &[u8]| part.is_some_and(|part| part.eq_ignore_ascii_case(word));
-    is(name.get(..5), b".env.") || is(Some(name), b".envrc") || is(name.last_chunk::<4>().map(|end| &end[..]), b".env")
+    name.as_encoded_bytes().split(|byte| *byte == b'.').skip(1).any(|part| {
+        let word = part.split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
+        ["env", "envrc", "flaskenv"].iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+    })
 }
 
 impl Project {
-    pub fn of(snapshot: &Snapshot) -> Self {
-        Self {
-            root: resolve(snapshot.root()).unwrap_or_default(),
-            own_files: snapshot.own_files().filter_map(resolve).collect(),
-        }
+    pub async fn of(snapshot: &Snapshot) -> Self {
+        let root = resolve(snapshot.root()).unwrap_or_default();
+        let own_files = snapshot.own_files().filter_map(resolve).collect();
+        Self { own_files, repository: Repository::around(&root).await, root }
     }
 
     pub fn name_of(&self, path: &Path) -> String {
@@ -51,7 +54,7 @@ impl Project {
             refuse("does not exist")
         } else if !self
             .walker(&path)
-            .max_depth(Some(inside.iter().count()))
+            .max_depth(Some(self.depth_of(&path)))
             .build()
             .flatten()
             .any(|entry| entry.path() == path)
@@ -62,19 +65,21 @@ impl Project {
         }
     }
 
-    /// Starts at the root even for a deep `target`, so that an ignored folder hides all that it holds.
+    fn depth_of(&self, path: &Path) -> usize {
+        path.strip_prefix(&self.repository.top).map_or(0, |inside| inside.iter().count())
+    }
+
+    /// Starts at the top even for a deep `target`, so that an ignored folder hides all that it holds.
     fn walker(&self, target: &Path) -> WalkBuilder {
-        let (target, own_files) = (target.to_owned(), self.own_files.clone());
-        let target_depth = target.strip_prefix(&self.root).map_or(0, |inside| inside.iter().count());
-        let mut walker = WalkBuilder::new(&self.root);
-        walker.hidden(false).ignore(false).require_git(false).current_dir(&self.root).filter_entry(move |entry| {
-            let name = entry.file_name();
-            (entry.depth() > target_depth || target.starts_with(entry.path()))
-                && !name.eq_ignore_ascii_case(".git")
-                && !is_dotenv(name)
-                && !own_files.iter().any(|own| own.as_os_str() == entry.path().as_os_str())
-        });
-        walker
+        let (target_depth, target, own_files) = (self.depth_of(target), target.to_owned(), self.own_files.clone());
+        self.repository.walker(move |entry| {
+            if entry.depth() <= target_depth {
+                target.starts_with(entry.path())
+            } else {
+                !is_dotenv(entry.file_name())
+                    && !own_files.iter().any(|own| own.as_os_str() == entry.path().as_os_str())
+            }
+        })
     }
 
     /// The `most` files under `folder` with the lowest ranks, best first, and how many were ranked.
@@ -86,7 +91,7 @@ impl Project {
         most: usize,
         rank: impl Fn(&DirEntry) -> Option<i64> + Sync,
     ) -> (Vec<PathBuf>, usize) {
-        let folder_depth = folder.strip_prefix(&self.root).map_or(0, |inside| inside.iter().count());
+        let folder_depth = self.depth_of(folder);
         let (best, ranked) = (Mutex::new(BinaryHeap::new()), AtomicUsize::new(0));
         self.walker(folder).max_depth(depth.map(|depth| folder_depth.saturating_add(depth))).build_parallel().run(
             || {

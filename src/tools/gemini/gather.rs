@@ -122,6 +122,7 @@ impl Selection {
                 return Err(format!("{} has {}; name a range within them", quote(&name), count(total, "line")));
             }
             let (mut numbered, mut used, mut last) = (String::new(), overhead, wanted.start() - 1);
+            let mut shortened = 0;
             for (number, line) in (1..).zip(text.lines()).filter(|(number, _)| wanted.contains(number)) {
                 let start = numbered.len();
                 let _ = writeln!(numbered, "{number}|{}", clip(line, LONGEST_LINE));
@@ -132,6 +133,10 @@ impl Selection {
                     break;
                 }
                 (used, last) = (used + size, number);
+                shortened += usize::from(line.len() > LONGEST_LINE);
+            }
+            if shortened > 0 {
+                gathered.left_out.push(format!("the end of {} in {name}", count(shortened, "long line")));
             }
             room -= used;
             gathered.files.push(json!({ "path": name, "text": numbered }));

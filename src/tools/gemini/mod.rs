@@ -7,6 +7,7 @@ mod chats;
 mod files;
 mod gather;
 mod references;
+mod repository;
 mod research;
 
 use std::sync::Arc;

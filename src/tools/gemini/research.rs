@@ -89,7 +89,7 @@ pub fn tools() -> impl Iterator<Item = (Task, Tool)> {
 }
 
 pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
-    let project = Project::of(&work.client.snapshot);
+    let project = Project::of(&work.client.snapshot).await;
     let question = match task {
         Task::Validate => return validate(work, &project),
         Task::Health => return health(work, &project),

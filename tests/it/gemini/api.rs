@@ -57,6 +57,17 @@ fn each_plain_operation_makes_its_request() {
 }
 
 #[test]
+fn a_cut_off_answer_is_shown_as_far_as_it_goes() {
+    let (_stand_in, project) = setup([Canned::parts(json!([{ "text": "Once upon" }]), "MAX_TOKENS")]);
+    project
+        .serve()
+        .call("gemini_generateContent", json!({ "prompt": "a tale" }))
+        .error()
+        .has("cut off")
+        .has("Once upon");
+}
+
+#[test]
 fn a_name_reaches_no_other_endpoint_and_a_large_prompt_none() {
     let (stand_in, project) = setup([]);
     let mut client = project.serve();

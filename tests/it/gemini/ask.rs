@@ -90,12 +90,31 @@ fn a_model_that_loops_is_stopped_at_ten_calls() {
 }
 
 #[test]
+fn long_results_are_fitted_to_the_budget_and_a_cut_off_answer_is_shown() {
+    let cut_off = Canned::parts(json!([{ "text": "It counts to" }]), "MAX_TOKENS");
+    let stand_in = StandIn::new([calling("show", json!({ "WHAT": "30000" })), cut_off]);
+    let mut config = config("seq \"$WHAT\"", Value::Null);
+    config["maxOutputBytes"] = 200_000.into();
+    stand_in
+        .project(config)
+        .serve()
+        .call("ask", json!({ "instruction": "go" }))
+        .error()
+        .has("counts to")
+        .has("cut off");
+    let sent = stand_in.requests().pop().unwrap().body.to_string();
+    assert!(sent.has("left out to fit").has("29999").len() < 90_000);
+}
+
+#[test]
 fn it_is_a_subcommand_too() {
     let stand_in = StandIn::new([calling("show", json!({ "WHAT": "x" })), Canned::text("Done.")]);
     let project = project(&stand_in);
     project.cli(&["ask", "look", "around"]).exits(0).stdout.has("ran show").has("Done.");
     project.pipe("first\nsecond\n", &["ask"]).exits(0);
     stand_in.requests().pop().unwrap().body["contents"].to_string().has("first").has("second");
+    let project = stand_in.project(json!({ "gemini": { "backend": "cli" }, "commands": [] }));
+    project.cli(&["ask", "hi"]).exits(1).stderr.has("needs the `api` back end");
 }
 
 #[test]

@@ -90,7 +90,8 @@ fn the_chain_moves_on_and_remembers_who_must_rest() {
         (quota(&["RequestsPerMinute", "RequestsPerDay"], "limit: 500", "0s"), true),
         (quota(&["RequestsPerMinute"], "limit: 0, model", "0s"), true),
         (Canned::error(429, "exhausted", Value::Null), true),
-        (Canned::error(404, "not found", Value::Null), true),
+        (Canned::error(404, "models/first is not found", Value::Null), true),
+        (Canned::error(404, "CachedContent not found", Value::Null), false),
         (Canned::error(500, "internal", Value::Null), false),
         (Canned::error(503, "busy", Value::Null), false),
         (Canned::error(504, "deadline", Value::Null), false),
@@ -103,6 +104,17 @@ fn the_chain_moves_on_and_remembers_who_must_rest() {
         }
         assert_eq!(models_asked(&stand_in), [MODELS[0], MODELS[1], MODELS[usize::from(rests)]]);
     }
+}
+
+#[test]
+fn failures_that_differ_in_a_compared_time_are_explained_apart() {
+    let stand_in = StandIn::new([Canned::text(explanation())]);
+    let project = failing(&stand_in, json!({}));
+    let mut client = project.serve();
+    for why in ["expected 12:00:00, got 12:00:01", "expected 12:00:00, got 13:00:00"] {
+        client.call("it", json!({ "WHY": why })).error();
+    }
+    assert_eq!(stand_in.requests().len(), 2);
 }
 
 #[test]

@@ -97,6 +97,37 @@ fn what_may_not_leave_is_refused_by_name() {
 }
 
 #[test]
+fn copies_of_dotenv_files_are_refused_too() {
+    let (_stand_in, project) = setup(json!({}));
+    let mut client = project.serve();
+    let dotenv = [".env~", ".env-production", ".env_local", "prod.env.bak", "#.env#", ".flaskenv", ".envrc.local"];
+    for name in dotenv.iter().chain(&["env.rs", "a.envelope.ts", "next-env.d.ts"]) {
+        project.write(name, "");
+        let verdict = client.call("validate_paths", json!({ "paths": [name] })).ok();
+        assert_eq!(verdict.contains("is a dotenv file"), dotenv.contains(name), "{verdict}");
+    }
+}
+
+#[test]
+fn what_is_ignored_is_what_git_ignores() {
+    let (_stand_in, project) = setup(json!({}));
+    let git = |words: &[&str]| project.program("git").args(words).output().unwrap().status.success();
+    std::fs::remove_dir_all(project.path(".git")).unwrap();
+    project.write("../.gitignore", "*").write("../home/my rules", "/NOTES").write("notes", "").write("a.LOG", "");
+    let settings = [["core.excludesFile", "~/my rules"], ["core.ignoreCase", "true"]];
+    assert!(git(&["init"]) && settings.iter().all(|[key, value]| git(&["config", key, value])));
+    let mut client = project.serve();
+    let mut check = |name: &str, is_ignored: bool| {
+        assert_eq!(git(&["check-ignore", name]), is_ignored, "{name}");
+        let verdict = client.call("validate_paths", json!({ "paths": [name] })).ok();
+        assert_eq!(verdict.contains("ignored by git"), is_ignored, "{verdict}");
+    };
+    [("notes", true), ("a.LOG", true), ("src/a.rs", false)].into_iter().for_each(|(name, is)| check(name, is));
+    std::fs::rename(project.path(".git"), project.path("../.git")).unwrap();
+    check("src/a.rs", true);
+}
+
+#[test]
 fn a_folder_is_fitted_to_the_budget_and_the_rest_is_named() {
     let (stand_in, project) = setup(json!({ "maxInputTokens": 2000 }));
     let mut client = project.write("src/big.rs", "let x = \"quoted\";\n".repeat(2000)).serve();
@@ -112,6 +143,8 @@ fn a_folder_is_fitted_to_the_budget_and_the_rest_is_named() {
         .ok()
         .has("2 more files under src/");
     assert_eq!(files_sent(&stand_in).as_object().unwrap().keys().collect::<Vec<_>>(), ["src/a.rs"]);
+    project.write("one.json", "1,".repeat(9000));
+    client.call("quick_query", json!({ "prompt": "@one.json" })).ok().has("the end of 1 long line in one.json");
 }
 
 #[test]
