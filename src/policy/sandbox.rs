@@ -28,8 +28,7 @@ pub fn resolve_rules(snapshot: &Snapshot, rules: &SandboxRules) -> Result<Sandbo
     // Granting `~/.cargo` grants all of it. Granting `~` says nothing about `~/.ssh`.
     let is_granted = |store: &PathBuf| write.iter().any(|path| store.starts_with(path) && !home.starts_with(path));
     let hidden: Vec<PathBuf> = stores.filter(|store| !is_granted(store)).collect();
-    // Agents keep their worktrees beside their credentials, as in `~/.codex/worktrees`.
-    let is_in_store = |path: &PathBuf| hidden.iter().any(|store| path.starts_with(store) && path != store);
-    read.extend(Some(root).filter(is_in_store));
+    // The project may lie in a store, as in `~/.codex/worktrees`, or in a folder that can't be listed.
+    read.extend(Some(root).filter(|root| !hidden.iter().any(|store| store.starts_with(root))));
     Ok(Sandbox { write, read, hidden, network: rules.network })
 }

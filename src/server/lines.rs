@@ -4,9 +4,12 @@
 use std::io;
 use std::sync::Arc;
 
+use memchr::memmem;
 use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ErrorCode, JsonRpcRequest, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, watch};
@@ -20,11 +23,14 @@ const LARGEST_BACKLOG: usize = 8 * 1024 * 1024;
 /// A larger buffer is given back after its message.
 const KEPT_BUFFER: usize = 64 * 1024;
 
+/// How much of each end of an oversized line is kept, to find its id in.
+const KEPT_END: usize = 1024;
+
 pub struct Lines {
     input: BufReader<Box<dyn AsyncRead + Send + Unpin>>,
     line: Vec<u8>,
-    /// The rest of an oversized line is still to come.
-    skipping: bool,
+    /// The line is past the limit, and only its ends are kept.
+    oversized: bool,
     output: mpsc::UnboundedSender<Vec<u8>>,
     backlog: Arc<watch::Sender<usize>>,
     ended: CancellationToken,
@@ -42,7 +48,7 @@ impl Lines {
         let lines = Self {
             input: BufReader::with_capacity(KEPT_BUFFER, input),
             line: Vec::new(),
-            skipping: false,
+            oversized: false,
             output,
             backlog: backlog.clone(),
             ended: ended.clone(),
@@ -82,7 +88,7 @@ impl Lines {
         match serde_json::from_slice::<Value>(line) {
             Err(_) if line.is_empty() => {}
             Err(error) => self.refuse(
-                None,
+                id_of(line),
                 ErrorCode::PARSE_ERROR,
                 format!("a line was not JSON ({error}). Send one JSON-RPC message a line"),
             ),
@@ -98,11 +104,21 @@ impl Lines {
     }
 }
 
-/// The id of a request that was cut short, if it came before `params`, as it usually does.
-fn early_id(start: &[u8]) -> Option<RequestId> {
-    let before = &start[..memchr::memmem::find(&start[..1024], br#""params""#)?];
-    let closed: Value = serde_json::from_slice(&[before, br#""params":0}"#].concat()).ok()?;
-    serde_json::from_value(closed["id"].clone()).ok()
+/// The other fields are skipped, so half an emoji or a huge number in them does no harm.
+fn id_of(request: &[u8]) -> Option<RequestId> {
+    #[derive(Deserialize)]
+    struct Identified {
+        id: RequestId,
+        #[serde(rename = "method")]
+        _method: IgnoredAny,
+    }
+    serde_json::from_slice::<Identified>(request).ok().map(|request| request.id)
+}
+
+/// The id of a request that has lost its middle. Some clients put it before `params`, and others last.
+fn id_in_ends(line: &[u8]) -> Option<RequestId> {
+    let early = memmem::find(line, br#""params""#).and_then(|at| id_of(&[&line[..at], br#""params":0}"#].concat()));
+    early.or_else(|| id_of(&[br#"{"method":0,"#, &line[memmem::rfind(line, br#""id""#)?..]].concat()))
 }
 
 impl Transport<RoleServer> for Lines {
@@ -125,21 +141,20 @@ impl Transport<RoleServer> for Lines {
                 self.ended.cancel();
                 return None;
             }
-            if !self.skipping {
-                self.line.extend_from_slice(&available[..newline.unwrap_or(taken)]);
-            }
+            self.line.extend_from_slice(&available[..newline.unwrap_or(taken)]);
             self.input.consume(taken);
-            if self.line.len() > LARGEST_MESSAGE {
-                self.refuse(
-                    early_id(&self.line),
-                    ErrorCode::INVALID_REQUEST,
-                    "a message was over the limit of 16 MiB".into(),
-                );
-                (self.line, self.skipping) = (Vec::new(), true);
+            self.oversized |= self.line.len() > LARGEST_MESSAGE;
+            if self.oversized {
+                self.line.drain(KEPT_END..self.line.len() - KEPT_END);
             }
             if newline.is_some() || at_end {
-                let message = self.parse(&self.line);
-                self.skipping = false;
+                let message = if std::mem::take(&mut self.oversized) {
+                    let reason = "a message was over the limit of 16 MiB";
+                    self.refuse(id_in_ends(&self.line), ErrorCode::INVALID_REQUEST, reason.into());
+                    None
+                } else {
+                    self.parse(&self.line)
+                };
                 self.line.clear();
                 self.line.shrink_to(KEPT_BUFFER);
                 if message.is_some() {

@@ -13,6 +13,16 @@ fn a_command_gets_no_input() {
     assert_eq!(ids.map(|id| Reply::of(&client.wait(id)).ok()), ["(no output)"; 3]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn exit_codes_survive_a_parent_that_ignores_sigchld() {
+    let project = Project::one("exit 3", json!({}));
+    for _ in 0..20 {
+        let words = ["--ignore-signal=CHLD", env!("CARGO_BIN_EXE_mcp-cli"), "run", "it"];
+        assert_eq!(project.program("env").args(words).output().unwrap().status.code(), Some(3));
+    }
+}
+
 #[test]
 fn a_command_gets_no_terminal_even_where_the_server_has_one() {
     // A repl is on a terminal, so the mcp-cli that it starts has one.

@@ -36,6 +36,11 @@ fn junk_gets_an_error_and_serving_goes_on() {
     assert_eq!(client.request("no/such", json!({}))["error"]["code"], -32601);
     let oversized = client.begin_call("it", json!({ "A": "x".repeat(16 << 20) }));
     client.wait(oversized).to_string().has("limit of 16 MiB");
+    for (id, value, why) in [(71, "x".repeat(16 << 20), "limit of 16 MiB"), (72, r"\ud83d".into(), "not JSON")] {
+        let call = format!(r#""method":"tools/call","params":{{"name":"it","arguments":{{"A":"{value}"}}}}"#);
+        client.write(format!("{{{call},\"jsonrpc\":\"2.0\",\"id\":{id}}}\n").as_bytes());
+        client.wait(id).to_string().has(why);
+    }
     assert_eq!(client.run("it").ok(), "hi\n");
 }
 

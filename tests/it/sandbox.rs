@@ -75,6 +75,22 @@ fn a_project_inside_a_credential_store_can_read_itself() {
     assert!(reply.lacks("private").contains("readable") || reply.contains("can't be enforced"), "{reply}");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn it_reads_below_a_folder_that_can_not_be_listed() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::one("cat source ~/notes ~/.ssh/id", json!({ "sandbox": true }));
+    project.write("source", "one ").write("../home/notes", "two ").write("../home/.ssh/id", "private");
+    let set_mode = |mode| std::fs::set_permissions(project.path(".."), PermissionsExt::from_mode(mode)).unwrap();
+    // Root can list any folder, unless it gives that up.
+    let rights = rustix::process::geteuid().is_root().then_some("--bounding-set=-dac_override,-dac_read_search");
+    set_mode(0o311);
+    let output = project.program("setpriv").args(rights).args([env!("CARGO_BIN_EXE_mcp-cli"), "run", "it"]).output();
+    set_mode(0o700);
+    let said = format!("{output:?}");
+    assert!(said.lacks("private\"").contains("one two ") || said.contains("can't be enforced"), "{said}");
+}
+
 #[test]
 fn a_relative_path_can_not_lead_out() {
     let project = Project::one("touch target/escaped", json!({ "sandbox": { "write": ["target"] } }));

@@ -35,6 +35,8 @@ pub struct Input(Arc<AsyncFd<OwnedFd>>);
 
 impl Child {
     pub fn spawn(launch: &Launch) -> Result<Self, SpawnError> {
+        // Where the server's parent ignored SIGCHLD, a quick child would otherwise leave no exit status.
+        drop(signal(SignalKind::child()));
         let unenforceable = |reason| SpawnError::Sandbox { reason };
         let failure = |error| launch.failure(error);
         let (ours, theirs) = if launch.interactive { terminal() } else { pipe() }.map_err(failure)?;

@@ -91,7 +91,16 @@ impl Reading {
         // A set that is silent on moving files between folders would forbid it.
         let mut rules = Rules::over(AccessFs::from_read(NEEDED) | AccessFs::Refer)?;
         rules.allow(Path::new("/"), AccessFs::ReadDir | AccessFs::Refer)?;
-        rules.allow_reading_around(Path::new("/"), hidden)?;
+        // Each folder is opened by name, as the one above it may be closed to listing.
+        let is_hidden = |path: &Path| hidden.iter().any(|hidden| path.starts_with(hidden));
+        for entry in on_the_way.iter().flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.path()) {
+            if !is_hidden(&entry) && !on_the_way.contains(&&*entry) {
+                rules.allow(&entry, AccessFs::from_read(NEEDED))?;
+            }
+        }
+        if hidden.is_empty() {
+            rules.allow(Path::new("/"), AccessFs::from_read(NEEDED))?;
+        }
         granted.iter().try_for_each(|path| rules.allow(path, AccessFs::from_read(NEEDED)))?;
         Ok(latest.insert(Arc::new(Self { ruleset: rules.finish()?, hidden: hidden.into(), granted, stamps })).clone())
     }
@@ -119,18 +128,6 @@ impl Rules {
         };
         let added = (&mut self.0).add_rule(PathBeneath::new(file, access));
         added.map(drop).map_err(|error| format!("{}: {error}", path.display()))
-    }
-
-    fn allow_reading_around(&mut self, path: &Path, hidden: &[PathBuf]) -> Result<(), String> {
-        if !hidden.iter().any(|hidden| hidden.starts_with(path)) {
-            return self.allow(path, AccessFs::from_read(NEEDED));
-        }
-        if hidden.iter().all(|hidden| hidden != path) {
-            for entry in std::fs::read_dir(path).into_iter().flatten().flatten() {
-                self.allow_reading_around(&entry.path(), hidden)?;
-            }
-        }
-        Ok(())
     }
 
     fn finish(self) -> Result<OwnedFd, String> {
