@@ -110,8 +110,8 @@ impl Reply {
         }
         let left = room.saturating_sub(pointer.len() + 1);
         if showing == Showing::Start {
-            let page = view.page(1..=u64::MAX, left.saturating_sub(40));
-            let next = page.next_line.map(|line| format!("[… go on with fromLine={line}]")).unwrap_or_default();
+            let page = view.page(1..=u64::MAX, 0, left.saturating_sub(60));
+            let next = page.onward().unwrap_or_default();
             return Masked::stack([frame.secrets.mask(&pointer), page.text, frame.secrets.mask(&next)]).clipped(room);
         }
         match view.excerpt(first_line, left, self.is_error) {

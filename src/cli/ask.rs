@@ -51,7 +51,7 @@ async fn ask(session: &Session, memory: &Arc<GeminiMemory>, instruction: String)
     drop(spinner);
     session.host.record(&request, &caller, &reply);
     if let Some(run) = reply.run() {
-        terminal::print(run.transcript().view().page(1..=u64::MAX, usize::MAX).text)?;
+        terminal::print(run.transcript().view().page(1..=u64::MAX, 0, usize::MAX).text)?;
     }
     if reply.is_error { Err(Error::Failed(session.snapshot.secrets().mask(&reply.ending).into())) } else { Ok(0) }
 }

@@ -22,7 +22,7 @@ pub(super) struct Line<'a> {
 impl View {
     /// The lines from `first` on, in at most `limit` bytes; and whether that is all of them.
     pub fn excerpt(&self, first: u64, limit: usize, failed: bool) -> (Masked, bool) {
-        let page = self.page(first..=u64::MAX, limit + 1);
+        let page = self.page(first..=u64::MAX, 0, limit + 1);
         let sections = self.ranked_sections(first, limit);
         if let [only] = &sections[..]
             && only.text.len() <= limit

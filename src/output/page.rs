@@ -18,6 +18,20 @@ pub struct Page {
     pub text: Masked,
     /// Where to go on from, if not everything fitted.
     pub next_line: Option<u64>,
+    /// How much of that line has been shown already.
+    shown_bytes: usize,
+}
+
+impl Page {
+    fn of(text: String, next_line: Option<u64>) -> Self {
+        Self { text: Masked(text), next_line, shown_bytes: 0 }
+    }
+
+    /// Says how to read on.
+    pub fn onward(&self) -> Option<String> {
+        let skip = if self.shown_bytes > 0 { format!(" skipBytes={}", self.shown_bytes) } else { String::new() };
+        self.next_line.map(|line| format!("[… go on with fromLine={line}{skip}]"))
+    }
 }
 
 pub fn search_pattern(pattern: &str) -> Result<Regex, regex::Error> {
@@ -25,37 +39,34 @@ pub fn search_pattern(pattern: &str) -> Result<Regex, regex::Error> {
 }
 
 impl View {
-    /// The lines verbatim, as many as fit in `limit` bytes.
-    pub fn page(&self, lines: RangeInclusive<u64>, limit: usize) -> Page {
-        const CUT: &str = " [… the line goes on; search shows any part of it]\n";
+    /// The lines verbatim, less `skip` bytes of the first, and as many as fit in `limit` bytes.
+    pub fn page(&self, lines: RangeInclusive<u64>, skip: usize, limit: usize) -> Page {
         let mut text = String::new();
-        let (mut current, mut line_start) = (*lines.start(), 0);
+        let (mut current, mut line_start, mut skipped) = (*lines.start(), 0, 0);
         for section in self.sections_from(*lines.start()) {
-            for (number, part) in (section.first_line..).zip(section.text.split_inclusive('\n')) {
+            for (number, mut part) in (section.first_line..).zip(section.text.split_inclusive('\n')) {
                 if number > *lines.end() {
-                    return Page { text: Masked(text), next_line: None };
+                    return Page::of(text, None);
                 }
                 if number > current + 1 {
-                    return Page { text: Masked(text), next_line: Some(number) };
+                    return Page::of(text, Some(number));
                 }
                 if number > current {
                     (current, line_start) = (number, text.len());
                 }
+                if number == *lines.start() && text.is_empty() {
+                    let unwanted = part.floor_char_boundary((skip - skipped).min(part.trim_end_matches('\n').len()));
+                    (part, skipped) = (&part[unwanted..], skipped + unwanted);
+                }
                 text.push_str(part);
                 if text.len() > limit {
-                    if line_start > 0 {
-                        text.truncate(line_start);
-                    } else {
-                        text.truncate(text.floor_char_boundary(limit.saturating_sub(CUT.len())));
-                        text.push_str(CUT);
-                        current += 1;
-                    }
-                    let more = current <= self.lines().min(*lines.end());
-                    return Page { text: Masked(text), next_line: more.then_some(current) };
+                    text.truncate(if line_start > 0 { line_start } else { text.floor_char_boundary(limit) });
+                    let shown_bytes = if line_start > 0 { 0 } else { skipped + text.len() };
+                    return Page { shown_bytes, ..Page::of(text, Some(current)) };
                 }
             }
         }
-        Page { text: Masked(text), next_line: None }
+        Page::of(text, None)
     }
 
     /// Matching lines as `N:text` with their neighbours as `N-text`, as grep prints them.
@@ -75,14 +86,14 @@ impl View {
             if text.len() + group.len() > limit {
                 if index == 0 {
                     let text = Masked(format!("{number}:{snippet}")).clipped(limit);
-                    return Page { text, next_line: matches.get(1).map(|next| next.0) };
+                    return Page::of(text.into(), matches.get(1).map(|next| next.0));
                 }
-                return Page { text: Masked(text), next_line: Some(*number) };
+                return Page::of(text, Some(*number));
             }
             text.push_str(&group);
             shown = last;
         }
-        Page { text: Masked(text), next_line: None }
+        Page::of(text, None)
     }
 
     fn write_context(&self, mut wanted: Range<u64>, text: &mut String) {

@@ -23,6 +23,7 @@ pub fn tool() -> Tool {
         "run": { "type": "string", "description": "The ID after run= in an earlier reply." },
         "fromLine": { "type": "integer", "minimum": 1, "description": "The first line to read, counted from 1." },
         "toLine": { "type": "integer", "minimum": 1, "description": "The last line to read." },
+        "skipBytes": { "type": "integer", "minimum": 0, "description": "How much of the first line to skip, to read on in a long one." },
         "search": { "type": "string", "description": "A regular expression. Matches come with line numbers and context." },
         "wait": { "type": "number", "minimum": 0, "description": "Seconds, at most 50, to wait for new output, or for a match." },
     });
@@ -70,7 +71,8 @@ pub async fn call(host: &Host, input: &Input, caller: &Caller) -> Result<Reply, 
         run.until(|transcript| transcript.position() != seen).await;
         let _ = tokio::time::timeout(GATHER, run.ended()).await;
     };
-    let unbounded = pattern.is_none() && line("fromLine").is_none() && line("toLine").is_none();
+    let skip = input.number("skipBytes").unwrap_or(0.0) as usize;
+    let unbounded = pattern.is_none() && skip == 0 && line("fromLine").is_none() && line("toLine").is_none();
     if unbounded && (run.outcome().is_none() || run.is_followed()) {
         caller.wait(&run, deadline, grown_since(run.shown())).await;
         let body = Body::news(&run);
@@ -86,8 +88,10 @@ pub async fn call(host: &Host, input: &Input, caller: &Caller) -> Result<Reply, 
         let view = run.transcript().view();
         let (pattern, wanted) = (pattern.clone(), searched..=*lines.end());
         let read = tokio::task::spawn_blocking(move || {
-            let page = pattern
-                .map_or_else(|| view.page(wanted.clone(), room), |pattern| view.search(&pattern, wanted.clone(), room));
+            let page = pattern.map_or_else(
+                || view.page(wanted.clone(), skip, room),
+                |pattern| view.search(&pattern, wanted.clone(), room),
+            );
             (view, page)
         });
         let (view, page) = read.await.map_err(|error| error.to_string())?;
@@ -118,7 +122,7 @@ pub async fn call(host: &Host, input: &Input, caller: &Caller) -> Result<Reply, 
     let dropped = view.dropped().filter(|(first, last)| first <= lines.end() && last >= lines.start()).take(1);
     let dropped = dropped.filter(|(first, _)| page.next_line.is_none_or(|next| next >= *first));
     let dropped = dropped.map(|(first, last)| format!("[… lines {first}-{last} were too much to keep]"));
-    let onward = page.next_line.map(|line| format!("[… go on with fromLine={line}]"));
+    let onward = page.onward();
     let mut reply = Reply::success("read", vec![format!("{what}; {status}")], Body::Page { run, text: page.text });
     reply.footer = dropped.chain(onward).collect();
     Ok(reply)

@@ -31,6 +31,20 @@ fn a_range_is_verbatim_and_says_where_to_go_on() {
 }
 
 #[test]
+fn a_long_line_is_paged_whole() {
+    let mut read = reader("echo first; seq 60000 | sed 's/$/é/' | tr -d '\\n'; echo; echo last");
+    let (mut skip, mut seen) = (Some("0".to_owned()), String::new());
+    while let Some(bytes) = skip {
+        let page = read(json!({ "fromLine": 2, "skipBytes": bytes })).ok();
+        assert!(page.len() <= 8000);
+        seen += page.lines().nth(1).unwrap();
+        skip = page.split_once("fromLine=2 skipBytes=").map(|(_, rest)| rest.trim_end_matches(']').to_owned());
+    }
+    assert_eq!(seen, (1..=60000).map(|number| format!("{number}é")).collect::<String>());
+    read(json!({ "fromLine": 2, "skipBytes": 1e9 })).ok().has("lines 2-3 of 3").has("\n\nlast\n");
+}
+
+#[test]
 fn a_search_gives_line_numbers_and_context() {
     let mut read = reader("seq 100000");
     read(json!({ "search": "^(5000|5001|99999)$" }))

@@ -51,7 +51,10 @@ fn floods_get_a_short_reply_with_true_counts_in_flat_memory() {
     let mut client = project.serve();
     let line = client.run("line").ok();
     assert!(line.has("1 line, 600000000 bytes").len() <= 8000);
-    client.call("read_output", json!({ "run": run_id(&line), "fromLine": 1 })).ok().has("the line goes on");
+    client
+        .call("read_output", json!({ "run": run_id(&line), "fromLine": 1 }))
+        .ok()
+        .has("go on with fromLine=1 skipBytes=");
     assert!(client.run("yes").error().has("timed out after 5s").has("y\ny\n").len() <= 8000);
     #[cfg(target_os = "linux")]
     {

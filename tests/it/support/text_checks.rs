@@ -17,7 +17,7 @@ pub fn transcribe<'a>(chunks: impl Iterator<Item = &'a [u8]>) -> View {
 }
 
 pub fn whole(view: &View) -> String {
-    view.page(1..=u64::MAX, usize::MAX).text.into()
+    view.page(1..=u64::MAX, 0, usize::MAX).text.into()
 }
 
 pub fn is_clean_and_masked_in_chunks_of(size: usize, bytes: &[u8]) {
