@@ -1,10 +1,12 @@
 //! Reading a `generateContent` response, where every field is optional.
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Failure;
 use crate::text::quote;
+
+pub(super) const EMPTY: &str = "the answer was empty";
 
 pub struct Answer {
     /// As it was asked for, and as the server named it.
@@ -12,20 +14,21 @@ pub struct Answer {
     pub model_version: String,
     /// The model's turn, to be sent back unchanged: it may carry thought signatures.
     pub content: Value,
+    /// All that it holds, for a person to read.
+    pub shown: String,
     /// An error if the model stopped early. What it had said by then is still worth showing.
     pub finish: Result<(), Failure>,
 }
 
 impl Answer {
     pub(super) fn read(model: String, mut response: Value) -> Result<Self, Failure> {
-        let finish = check_finish(&response);
+        let (finish, shown) = (check_finish(&response), show(&response));
+        if shown.is_empty() {
+            return finish.and(Err(EMPTY.into()));
+        }
         let model_version = response["modelVersion"].as_str().unwrap_or(&model).into();
         let content = response.pointer_mut("/candidates/0/content").map(Value::take).unwrap_or_default();
-        let answer = Self { model, model_version, content, finish };
-        if answer.text().is_empty() && answer.function_calls().next().is_none() {
-            return answer.finish.and(Err("the answer was empty".into()));
-        }
-        Ok(answer)
+        Ok(Self { model, model_version, content, shown, finish })
     }
 
     pub fn text(&self) -> String {
@@ -41,8 +44,24 @@ fn parts(content: &Value) -> impl Iterator<Item = &Value> {
     content["parts"].as_array().into_iter().flatten()
 }
 
-pub(super) fn text_of(content: &Value) -> String {
+fn text_of(content: &Value) -> String {
     parts(content).filter(|part| part["thought"] != true).filter_map(|part| part["text"].as_str()).collect()
+}
+
+/// The text, then a line for each function call, and for whatever a reply of text can't hold.
+pub(super) fn show(response: &Value) -> String {
+    let content = &response["candidates"][0]["content"];
+    let mut shown = text_of(content);
+    let others = parts(content).filter_map(|part| match (part.get("functionCall"), part.get("inlineData")) {
+        (Some(call), _) => Some(json!({ "functionCall": call }).to_string()),
+        (_, Some(data)) => Some(format!("[left out: {} data]", data["mimeType"].as_str().unwrap_or("binary"))),
+        _ => None,
+    });
+    let more = response["candidates"].get(1).map(|_| "[left out: the other candidates]".to_owned());
+    for line in others.chain(more) {
+        shown.extend([if shown.is_empty() || shown.ends_with('\n') { "" } else { "\n" }, &line, "\n"]);
+    }
+    shown
 }
 
 pub(super) fn check_finish(response: &Value) -> Result<(), Failure> {

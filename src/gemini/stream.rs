@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::answer::{check_finish, text_of};
+use super::answer::{EMPTY, check_finish, show};
 use super::client::check_size;
 use super::refusal::Refusal;
 use super::{Client, Failure};
@@ -12,7 +12,7 @@ impl Client {
     pub async fn stream(&self, body: &Value, mut on_text: impl FnMut(&str)) -> Result<(), Failure> {
         let (_, mut response) =
             self.in_time(self.first_to_accept("streamGenerateContent?alt=sse", body, false)).await?;
-        let (mut unread, mut received) = (Vec::new(), 0);
+        let (mut unread, mut received, mut is_empty) = (Vec::new(), 0, true);
         let (mut usage, mut finish) = (Value::Null, check_finish(&Value::Null));
         let streamed = async {
             while let Some(chunk) = self.in_time(response.chunk()).await? {
@@ -27,7 +27,9 @@ impl Client {
                     if let Some(status) = event["error"]["code"].as_u64() {
                         return Err(Refusal::read(status as u16, &event, "\0").reason);
                     }
-                    on_text(&text_of(&event["candidates"][0]["content"]));
+                    let text = show(&event);
+                    is_empty &= text.is_empty();
+                    on_text(&text);
                     if let Some(total) = event["usageMetadata"].get("totalTokenCount") {
                         usage = total.clone();
                     }
@@ -45,6 +47,6 @@ impl Client {
         }
         .await;
         self.spend(&usage);
-        streamed.and(finish)
+        streamed.and(finish).and(if is_empty { Err(EMPTY.into()) } else { Ok(()) })
     }
 }

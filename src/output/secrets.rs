@@ -68,8 +68,10 @@ impl Secrets {
     /// These secrets, and the values of those variables that look secret.
     /// Text is masked by the line, so each line of a value counts alone.
     pub fn with<'a>(&self, variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let secret = |(name, value): &(&str, &str)| is_secret_name(name) && !is_ordinary_value(value);
-        let lines = variables.into_iter().filter(secret).flat_map(|(_, value)| value.lines()).map(str::trim);
+        let secret = |(name, value): (&str, &'a str)| {
+            if is_secret_name(name) && !is_ordinary_value(value) { Some(value) } else { password_with_slash(value) }
+        };
+        let lines = variables.into_iter().filter_map(secret).flat_map(str::lines).map(str::trim);
         let lines = lines.filter(|line| line.len() >= SHORTEST_SECRET && !line.starts_with("-----"));
         let mut values: Vec<_> = lines.map(String::from).chain(self.values.iter().cloned()).collect();
         values.sort_unstable();
@@ -114,6 +116,13 @@ impl Secrets {
         });
         value_start.chain(token_start).min().unwrap_or(line.len())
     }
+}
+
+/// Amid other text such a password looks like a path, so its shape doesn't find it. Base64 makes them.
+fn password_with_slash(url: &str) -> Option<&str> {
+    let (user, password) = url.split_once("://")?.1.rsplit_once('@')?.0.split_once(':')?;
+    let is_port = password.split_once('/')?.0.parse::<u16>().is_ok();
+    (!is_port && !user.contains(['/', '@']) && !password.contains(char::is_whitespace)).then_some(password)
 }
 
 fn shape_starts<'a>() -> impl Iterator<Item = (&'a str, Trigger)> {

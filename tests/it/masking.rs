@@ -70,6 +70,13 @@ fn a_secret_saved_while_the_config_is_broken_is_masked() {
 }
 
 #[test]
+fn a_password_with_a_slash_is_masked_in_a_variables_url() {
+    let variables = json!({ "DB": "postgres://u:pa/ss+word1@h/db", "SITE": "http://localhost:3000/people/@me" });
+    let reply = Project::one("echo $DB $SITE", json!({ "envVars": variables })).serve().run("it").ok();
+    assert_eq!(reply, "postgres://u:[masked]@h/db http://localhost:3000/people/@me\n");
+}
+
+#[test]
 fn an_env_file_is_masked_as_it_is_written_too() {
     let project = Project::one("cat .env", json!({ "envFile": ".env" }));
     project.write(".env", "A_TOKEN=Pa\\$\\$w0rd\nB_TOKEN=old-value1\nB_TOKEN=new-value1\nC_TOKEN=${B_TOKEN}");

@@ -9,7 +9,7 @@ use super::Work;
 use super::api_table::Operation;
 use super::chats::Chat;
 use super::files::Project;
-use crate::gemini::{Answer, Call, Failure, turn};
+use crate::gemini::{Call, Failure, turn};
 use crate::output::Secrets;
 use crate::text::quote;
 
@@ -63,9 +63,11 @@ fn settings(work: &Work, mut body: Value) -> Result<Value, Failure> {
             "systemInstruction" => body[name] = turn("user", text),
             "cacheName" => body["cachedContent"] = Call::resource("cachedContents", text)?.into(),
             "functionDeclarations" => body["tools"] = json!([{ "functionDeclarations": value }]),
-            "generationConfig" | "safetySettings" | "toolConfig" | "contents" | "ttl" | "displayName" => {
-                body[name] = value.clone()
+            // Key by key, so that a message keeps the rest of its chat's.
+            "generationConfig" => {
+                value.as_object().into_iter().flatten().for_each(|(key, value)| body[name][key] = value.clone())
             }
+            "safetySettings" | "toolConfig" | "contents" | "ttl" | "displayName" => body[name] = value.clone(),
             _ => {}
         }
     }
@@ -90,7 +92,15 @@ async fn generate(operation: Operation, work: &mut Work) -> Result<(), Failure> 
     let mut parts: Vec<_> =
         said.into_iter().chain(results.map(|result| json!({ "functionResponse": result }))).collect();
     let append = |body: &mut Value, turn| body["contents"].as_array_mut().map(|contents| contents.push(turn));
-    work.client.check_budget(body.to_string().len() + json!(parts).to_string().len())?;
+    if parts.is_empty() {
+        return Err("`functionResponses` is empty. Give one for each call".into());
+    }
+    let new_bytes = json!(parts).to_string().len();
+    work.client.check_budget(new_bytes)?;
+    work.client.check_budget(body.to_string().len() + new_bytes).map_err(|reason| match chat {
+        Some(_) => "this chat has outgrown `maxInputTokens`. Start another, or raise that".into(),
+        None => reason,
+    })?;
     if let Some(name) = work.input.text("fileName") {
         let file = work.client.request(Call::new("GET", Call::resource("files", name)?, None)).await?;
         parts.insert(0, json!({ "fileData": { "fileUri": file["uri"], "mimeType": file["mimeType"] } }));
@@ -100,20 +110,14 @@ async fn generate(operation: Operation, work: &mut Work) -> Result<(), Failure> 
         return work.client.stream(&body, |text| work.run.write(text.as_bytes())).await;
     }
     let answer = work.client.generate(&body, false).await?;
-    work.say(&render(&answer));
-    answer.finish?;
+    work.say(&answer.shown);
     if let Some(chat) = &mut chat {
         append(&mut body, answer.content);
         chat.body["contents"] = body["contents"].take();
         // A thought signature is good only with the model that made it.
         chat.models = vec![answer.model];
     }
-    Ok(())
-}
-
-fn render(answer: &Answer) -> String {
-    let calls = answer.function_calls().map(|call| json!({ "functionCall": call }).to_string());
-    Some(answer.text()).filter(|text| !text.is_empty()).into_iter().chain(calls).collect::<Vec<_>>().join("\n")
+    answer.finish
 }
 
 async fn upload(work: &Work) -> Result<Value, Failure> {
@@ -157,8 +161,9 @@ fn read_masked(path: &Path, secrets: &Secrets) -> Result<(Vec<u8>, &'static str)
     if known.is_none() && !malformed && !text.contains('\0') {
         return Ok((String::from(masked).into_bytes(), "text/plain"));
     }
-    // Masking would corrupt it.
-    if *masked != *text {
+    // Masking would corrupt it. Binary files often hold their text as UTF-16.
+    let narrowed = text.replace('\0', "");
+    if *masked != *text || *secrets.mask_verbatim(&narrowed) != *narrowed {
         return Err("is binary and holds a secret, so it is not sent".into());
     }
     Ok((bytes, known.unwrap_or("application/octet-stream")))

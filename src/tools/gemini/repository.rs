@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::{DirEntry, WalkBuilder};
 
+use crate::config::repository_root;
 use crate::process::{Environment, Exit, Launch, find_program};
 use crate::runs::{Ending, run_unlisted};
 
@@ -23,7 +24,7 @@ pub struct Repository {
 
 impl Repository {
     pub async fn around(root: &Path) -> Self {
-        let found = root.ancestors().find(|folder| folder.join(".git").exists());
+        let found = repository_root(root);
         let top = found.unwrap_or(root);
         let (ignores_case, file) =
             tokio::join!(setting(top, "core.ignoreCase", "bool"), setting(top, "core.excludesFile", "path"));

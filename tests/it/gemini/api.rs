@@ -57,14 +57,35 @@ fn each_plain_operation_makes_its_request() {
 }
 
 #[test]
-fn a_cut_off_answer_is_shown_as_far_as_it_goes() {
-    let (_stand_in, project) = setup([Canned::parts(json!([{ "text": "Once upon" }]), "MAX_TOKENS")]);
-    project
-        .serve()
-        .call("gemini_generateContent", json!({ "prompt": "a tale" }))
+fn a_chat_keeps_its_settings_and_a_cut_off_answer() {
+    let parts = json!([{ "text": "Once upon" }, { "inlineData": { "mimeType": "image/png", "data": "AA" } }]);
+    let (stand_in, project) = setup([Canned::parts(parts, "MAX_TOKENS")]);
+    let mut client = project.serve();
+    let started = client.call("gemini_startChat", json!({ "generationConfig": { "maxOutputTokens": 9 } })).ok();
+    let id = &serde_json::from_str::<Value>(&started).unwrap()["sessionId"];
+    let mut send = |text: &str| {
+        client
+            .call("gemini_sendMessage", json!({ "sessionId": id, "message": text, "generationConfig": { "topK": 1 } }))
+    };
+    send("a tale").error().has("cut off").has("Once upon\n[left out: image/png data]");
+    send(&"go on ".repeat(10_000)).error();
+    let request = stand_in.requests().pop().unwrap().body;
+    assert_eq!(request["generationConfig"], json!({ "maxOutputTokens": 9, "topK": 1 }));
+    request["contents"].to_string().has("a tale").has("Once upon");
+    send(&"go on ".repeat(10_000)).error().has("this chat has outgrown");
+    client
+        .call("gemini_sendFunctionResult", json!({ "sessionId": id, "functionResponses": [] }))
         .error()
-        .has("cut off")
-        .has("Once upon");
+        .has("is empty");
+    assert!(stand_in.requests().is_empty());
+}
+
+#[test]
+fn a_secret_in_wide_characters_is_not_uploaded() {
+    let (stand_in, project) = setup([]);
+    project.write("wide", "a1b2c3d4e5f6".bytes().flat_map(|byte| [byte, 0]).collect::<Vec<_>>());
+    project.serve().call("gemini_uploadFile", json!({ "filePath": "wide" })).error().has("holds a secret");
+    assert!(stand_in.requests().is_empty());
 }
 
 #[test]
