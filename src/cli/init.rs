@@ -103,6 +103,7 @@ pub fn run(config: Option<PathBuf>) -> Outcome {
     if path.symlink_metadata().is_ok() {
         return Err(exists());
     }
+    let shadowed = config::search(&folder.0).filter(|found| found.folder != folder.0);
     let mut groups = folder
         .all_groups()
         .map_err(|reason| format!("nothing was written, as a project file can't be read. Mend {reason}"))?;
@@ -134,6 +135,10 @@ pub fn run(config: Option<PathBuf>) -> Outcome {
         count(commands, "command"),
         list(groups.iter().map(|group| escape(&group.source))),
     ))?;
+    if let Some(found) = shadowed {
+        let outer = escape(&found.config.to_string_lossy());
+        terminal::note(format_args!("In this folder, it takes the place of {outer}."));
+    }
     Ok(0)
 }
 

@@ -38,7 +38,7 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     let project = Project::find(config)?;
     let session = Session::new(&project, project.load()?, "mcp-cli run", options.yes);
     let command = session.command(&options.name)?;
-    let request = Request::new(session.snapshot.clone(), &options.name, arguments(command, &options.arguments)?);
+    let request = Request::new(session.snapshot.clone(), &command.name, arguments(command, &options.arguments)?);
     let caller = Caller { explain: options.explain.then_some(Explain::Always), ..session.caller() };
     let outcome = if options.as_agent {
         as_agent(&session, request, command, &caller).await

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::project::{Project, is_inside_tool};
 use super::{Error, Outcome, terminal};
 use crate::call::{Caller, Host, Reply};
-use crate::config::{Command, Snapshot};
+use crate::config::{Command, Snapshot, served_name};
 use crate::policy::{Answer, Draft, Gate, Halt, Permit, Question, Request};
 use crate::process::termination;
 use crate::text::{quote, suggestion};
@@ -58,7 +58,7 @@ impl Session {
         let unknown = || {
             format!("no command is named {}.{} `mcp-cli list` shows them all.", quote(name), suggestion(name, names))
         };
-        Ok(self.snapshot.command(name).ok_or_else(unknown)?)
+        Ok(self.snapshot.command(&served_name(name)).ok_or_else(unknown)?)
     }
 
     /// Asks on the terminal where need be. A refusal is audited.

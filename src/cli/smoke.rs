@@ -50,11 +50,11 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
 }
 
 async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
-    options.names.iter().try_for_each(|name| session.command(name).map(drop))?;
+    let named = options.names.iter().map(|name| Ok(&session.command(name)?.name));
+    let named = named.collect::<Result<Vec<_>, Error>>()?;
     let commands = session.snapshot.commands.iter();
-    let chosen = commands.filter(|command| {
-        if options.names.is_empty() { !command.smoke.is_empty() } else { options.names.contains(&command.name) }
-    });
+    let chosen = commands
+        .filter(|command| if named.is_empty() { !command.smoke.is_empty() } else { named.contains(&&command.name) });
     let cases: Vec<Case> = chosen.flat_map(Case::all_of).collect();
     if cases.is_empty() {
         return Err(

@@ -225,6 +225,6 @@ fn tool_name(entry: &Value, index: usize) -> String {
 }
 
 /// Clients take no other characters in a tool's name.
-fn served_name(written: &str) -> String {
+pub fn served_name(written: &str) -> String {
     written.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }

@@ -23,7 +23,7 @@ pub use argument::Argument;
 pub use command::{Command, Layer, Mode, object_schema, output_pattern};
 pub use definition::{Definition, digest};
 pub use live::LiveConfig;
-pub use load::load;
+pub use load::{load, served_name};
 pub use load_error::LoadError;
 pub use problem::{Problem, Severity, pointer};
 pub use raw::{Backend, Explain, Kind, Risk, SandboxRules, SmokeCase, ToolSet};

@@ -42,6 +42,13 @@ fn what_a_client_would_cut_is_flagged() {
 }
 
 #[test]
+fn a_file_that_a_sandbox_would_make_as_a_folder_is_flagged_once() {
+    let sandbox = json!({ "write": ["report.xml", "out.d/", ".cache", "target"] });
+    let said = Project::new(json!({ "sandbox": sandbox, "commands": ["true", "true"] })).cli(&["check"]).stderr;
+    assert_eq!(said.has("`report.xml` does not exist").matches("made as a folder").count(), 1);
+}
+
+#[test]
 fn an_ordinary_config_gets_no_noise_and_nothing_runs() {
     let project = Project::new(json!({ "envVars": { "PRICE": "$5", "BACKUP": "a~" }, "commands": [
         "touch ran",

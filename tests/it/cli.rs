@@ -23,6 +23,13 @@ fn run_gives_the_commands_output_and_exit_code() {
 }
 
 #[test]
+fn a_command_answers_to_its_name_as_written_too() {
+    let project = Project::new(json!([{ "name": "test:unit", "command": "echo hi" }]));
+    assert_eq!(project.cli(&["run", "test:unit"]).exits(0).stdout, "hi\n");
+    project.cli(&["smoke", "test:unit"]).exits(0).stdout.has("1 passed");
+}
+
+#[test]
 fn slips_are_usage_errors_with_advice() {
     let project = Project::new(json!([{ "name": "build", "command": "echo $A", "arguments": ["A"] }]));
     for (arguments, advice) in [

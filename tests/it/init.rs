@@ -147,6 +147,12 @@ fn tasks_compose_and_git_are_picked_up() {
 }
 
 #[test]
+fn it_names_a_config_above_that_it_takes_the_place_of() {
+    let project = Project::new(json!([]));
+    project.write("part/Makefile", "test:\n").cli(&["-C", "part", "init"]).exits(0).stderr.has("takes the place of");
+}
+
+#[test]
 fn it_never_overwrites_and_names_a_broken_file() {
     let project = Project::empty();
     project.write("package.json", "{\n oops").cli(&["init"]).exits(2).stderr.has("package.json:2");

@@ -29,6 +29,12 @@ pub fn warnings(snapshot: &Arc<Snapshot>, approvals: &Approvals) -> Vec<Problem>
         }
         smoke_arguments(snapshot, command, &mut warnings);
     }
+    let (own, inheriting): (Vec<_>, Vec<_>) =
+        snapshot.commands.iter().partition(|command| command.own.settings.sandbox.is_some());
+    let owners = own.iter().map(|command| (command, &*command.place));
+    for (command, place) in owners.chain(inheriting.first().map(|command| (command, ""))) {
+        missing_writable_files(snapshot, command, place, &mut warnings);
+    }
     let tools = crate::tools::list(snapshot).len();
     if tools > MOST_TOOLS {
         let message = format!("{tools} tools are more than the {MOST_TOOLS} that VS Code offers in a chat");
@@ -81,6 +87,17 @@ fn settings(layer: &Layer, place: &str, warnings: &mut Vec<Problem>) {
             };
             let message = format!("`{}` is not expanded in `envVars`", if names_variable { "$NAME" } else { "~" });
             warnings.push(Problem::at(pointer(&format!("{place}/envVars"), name), message, fix));
+        }
+    }
+}
+
+fn missing_writable_files(snapshot: &Snapshot, command: &Command, place: &str, warnings: &mut Vec<Problem>) {
+    for written in command.sandbox().iter().flat_map(|rules| &rules.write).filter(|path| !path.ends_with('/')) {
+        let path = snapshot.expand(written);
+        if path.extension().is_some() && !path.exists() {
+            let message = format!("{} does not exist, and will be made as a folder", quote(written));
+            let fix = "create the file or name its folder. If it is a folder, end it with `/`";
+            warnings.push(Problem::at(format!("{place}/sandbox"), message, fix));
         }
     }
 }
