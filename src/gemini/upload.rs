@@ -1,5 +1,6 @@
 //! The resumable upload protocol of the Files API.
 
+use hyper::Uri;
 use serde_json::{Value, json};
 
 use super::client::read_json;
@@ -23,7 +24,9 @@ impl Client {
         let session = self.in_time(self.exchange(start)).await?;
         // Only the path is taken, so the file goes to the configured host whatever the server names.
         let url = session.header("x-goog-upload-url").unwrap_or_default();
-        let path = url.find("/upload/").map(|at| &url[at..]).ok_or("the server named no place to upload to")?;
+        let place = url.strip_prefix(&endpoint.base).filter(|rest| rest.starts_with('/')).unwrap_or(url);
+        let place = place.parse::<Uri>().ok().and_then(|place| place.into_parts().path_and_query);
+        let path = place.as_ref().ok_or("the server named no place to upload to")?.as_str();
         let mut offset = 0;
         loop {
             let end = bytes.len().min(offset + CHUNK_BYTES);

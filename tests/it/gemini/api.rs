@@ -181,7 +181,7 @@ fn an_upload_is_resumable_masked_and_stays_on_the_configured_host() {
         headers: vec![(name, value.into())],
         ..Canned::json(json!({ "file": { "name": "files/abc" } }))
     };
-    let start = step("x-goog-upload-url", "http://127.0.0.1:1/upload/v1/files?upload_id=7");
+    let start = step("x-goog-upload-url", "http://127.0.0.1:1/session?upload_id=7");
     let [active, done] = ["active", "final"].map(|status| step("x-goog-upload-status", status));
     stand_in.will_answer([start.clone(), active, done.clone(), start, done]);
     let picture = vec![0xff; (8 << 20) + 5];
@@ -195,7 +195,7 @@ fn an_upload_is_resumable_masked_and_stays_on_the_configured_host() {
     let requests = stand_in.requests();
     let steps: Vec<_> =
         requests.iter().map(|request| (&*request.line, &*request.headers["x-goog-upload-command"])).collect();
-    let session = "POST /upload/v1/files?upload_id=7";
+    let session = "POST /session?upload_id=7";
     assert_eq!(steps, [("POST /upload/v1/files", "start"), (session, "upload"), (session, "upload, finalize")]);
     assert_eq!(
         (&*requests[0].headers["x-goog-upload-header-content-type"], &*requests[2].headers["x-goog-upload-offset"]),
