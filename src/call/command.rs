@@ -17,7 +17,7 @@ impl Host {
     ) -> Result<Reply, Halt> {
         let draft = Draft::new(request, command)?;
         let plan = draft.plan.clone();
-        let predecessor = self.runs.ended_unseen(&plan).filter(|_| command.mode != Mode::Foreground);
+        let predecessor = if command.mode == Mode::Foreground { None } else { self.runs.ended_unseen(&plan) };
         // Rejoining starts nothing, so nobody is asked again.
         let rejoined = self.runs.rejoin(&plan).await;
         let is_new = rejoined.is_none();

@@ -38,12 +38,12 @@ impl Host {
 
     pub fn deliver(&self, request: &Request, caller: &Caller, reply: &Reply, notice: Option<String>) -> Response {
         self.record(request, caller, reply);
-        let (snapshot, secrets) = (&*request.snapshot, request.secrets());
+        let (snapshot, secrets) = (&*request.snapshot, &*request.secrets);
         let own =
             reply.run().map(|run| run.reply_bytes).or_else(|| Some(snapshot.command(&request.tool)?.reply_bytes()));
         let limit = own.unwrap_or(snapshot.top.reply_bytes());
         let notice = notice.map(|trouble| format!("mcp-cli: {trouble}"));
-        let text = reply.render(&Frame { limit, notice, secrets: &secrets, snapshot, runs: &self.runs });
+        let text = reply.render(&Frame { limit, notice, secrets, snapshot, runs: &self.runs });
         Response { text, is_error: reply.is_error }
     }
 
@@ -66,7 +66,7 @@ impl Host {
     }
 
     fn write_entry(&self, request: &Request, client: &str, reply: &Reply, duration: Duration) {
-        let secrets = request.secrets();
+        let secrets = &request.secrets;
         let short = |text: &str| String::from(secrets.mask_verbatim(text).clipped(LONGEST_LOGGED));
         let arguments = request.arguments.iter().take(MOST_LOGGED_ARGUMENTS).map(|(name, value)| {
             let value = match secrets.mask_json(value) {

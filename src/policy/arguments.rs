@@ -76,7 +76,9 @@ pub fn guard(snapshot: &Snapshot, command: &Command, values: &Values) -> Result<
                 let folder = command.shell_folder();
                 let path = folder.join(text);
                 // The system follows a symlink before the `..` after it; `cd` and many libraries don't.
-                for path in [collapse(&path), path] {
+                let mut readings = vec![collapse(&path), path];
+                readings.dedup();
+                for path in readings {
                     stays_in_project(snapshot, &folder, &path, text).map_err(refusal)?;
                 }
             }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::arguments::{self, Values};
 use super::{Request, sandbox};
 use crate::config::{Command, Definition, Mode, Snapshot, digest};
-use crate::output::Secrets;
 use crate::process::{Launch, SpawnError};
 use crate::text::escape_lines;
 
@@ -24,7 +23,6 @@ pub enum Plan {
 pub struct Draft {
     pub request: Request,
     pub plan: Arc<Plan>,
-    pub secrets: Arc<Secrets>,
     values: Arc<Values>,
 }
 
@@ -42,8 +40,7 @@ impl Draft {
         let values = Arc::new(arguments::accept(command, &request.arguments)?);
         let plan = Arc::new(Plan::new(&request.snapshot, command, &values));
         plan.jobs().iter().try_for_each(|job| arguments::guard(&request.snapshot, &job.command, &values))?;
-        let secrets = request.secrets();
-        Ok(Self { request: request.clone(), plan, secrets, values })
+        Ok(Self { request: request.clone(), plan, values })
     }
 
     pub(super) fn definitions(&self) -> impl Iterator<Item = &Definition> {

@@ -37,7 +37,7 @@ impl Runs {
 
     /// `prepare` gets the transcript before any output does.
     pub fn start(self: &Arc<Self>, permit: &Permit, prepare: impl FnOnce(&mut Transcript)) -> Arc<Run> {
-        self.start_plan(&permit.plan, &permit.secrets, prepare)
+        self.start_plan(&permit.plan, &permit.request.secrets, prepare)
     }
 
     pub(super) fn start_plan(

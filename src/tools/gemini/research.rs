@@ -11,6 +11,7 @@ use super::gather::{Gathered, Selection};
 use super::references::references;
 use crate::config::{Risk, object_schema, read_text};
 use crate::gemini::{Failure, Prompt, structured};
+use crate::paths::resolve;
 use crate::text::{clip, count, escape, quote};
 use crate::tools::Tool;
 
@@ -89,10 +90,9 @@ pub fn tools() -> impl Iterator<Item = (Task, Tool)> {
 }
 
 pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
-    let project = Project::of(&work.client.snapshot).await;
     let question = match task {
-        Task::Validate => return validate(work, &project),
-        Task::Health => return health(work, &project),
+        Task::Validate => return validate(work, &Project::of(&work.client.snapshot).await),
+        Task::Health => return health(work),
         Task::Directory => {
             "What does this folder hold, how is it laid out, and how do its parts fit together?".to_owned()
         }
@@ -117,6 +117,7 @@ pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
         .input
         .text("path")
         .map(|path| (path.to_owned(), number("depth"), number("maxFiles").unwrap_or(DEFAULT_FILES)));
+    let project = Project::of(&work.client.snapshot).await;
     let gathering = tokio::task::spawn_blocking(move || {
         select(&project, &question, folder, task == Task::Deep)?.gather(&project, &secrets, room)
     });
@@ -183,7 +184,7 @@ fn validate(work: &Work, project: &Project) -> Result<(), Failure> {
     Ok(())
 }
 
-fn health(work: &Work, project: &Project) -> Result<(), Failure> {
+fn health(work: &Work) -> Result<(), Failure> {
     let (client, readiness) = (&work.client, work.client.readiness());
     if let Ok(how) = &readiness {
         work.say(&format!("ready: {how}. No request was made."));
@@ -193,7 +194,7 @@ fn health(work: &Work, project: &Project) -> Result<(), Failure> {
             (client.max_input_tokens, client.max_output_tokens, humantime::format_duration(client.timeout));
         work.say(&format!(
             "project root: {}\nmaxInputTokens: {input}\nmaxOutputTokens: {output}\ntimeout: {timeout}",
-            project.root.display()
+            resolve(client.snapshot.root()).unwrap_or_default().display()
         ));
     }
     readiness.map(drop).map_err(|reason| format!("Gemini is not ready: {reason}"))
