@@ -42,6 +42,11 @@ impl Sandbox {
         "Library/Keychains",
     ];
 
+    #[cfg(unix)]
+    pub(super) fn hides(&self, path: &std::path::Path) -> bool {
+        self.hidden.iter().any(|hidden| path.starts_with(hidden))
+    }
+
     /// Why no sandbox can be enforced on this machine, if that is so.
     pub fn obstacle() -> Option<String> {
         super::platform::sandbox_obstacle()

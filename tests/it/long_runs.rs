@@ -16,7 +16,7 @@ fn progress_carries_the_latest_line_and_goes_on_through_silence() {
 #[test]
 fn a_silent_client_gets_the_run_handed_back_and_can_rejoin_it() {
     let project = Project::one(r#"echo "$GATE" >>starts; echo waiting; cat "$GATE""#, json!({ "arguments": ["GATE"] }));
-    assert!(project.program("mkfifo").args(["a", "b"]).status().unwrap().success());
+    project.make_pipes(&["a", "b"]);
     let mut client = project.serve();
     let ids = ["a", "b"].map(|gate| client.begin_call("it", json!({ "GATE": gate })));
     let replies = ids.map(|id| Reply::of(&client.wait(id)).ok());
@@ -38,7 +38,7 @@ fn a_silent_client_gets_the_run_handed_back_and_can_rejoin_it() {
 fn a_background_command_is_started_read_and_stopped() {
     let script = "exec 3>tether; echo booting $PYTHONUNBUFFERED; printf 'listening on 80'; read word <request; echo; echo $word; sleep 300";
     let project = Project::one(script, json!({ "background": true, "ready": r"listening on \d+" }));
-    assert!(project.program("mkfifo").arg("request").status().unwrap().success());
+    project.make_pipes(&["request"]);
     let (tether, mut client) = (crate::support::Tether::new(&project, "tether"), project.serve());
     let id = run_id(client.run("it").ok().has("running in the background").has("booting 1\nlistening on 80"));
     assert_eq!(run_id(client.run("it").ok().has("already running")), id);

@@ -48,7 +48,7 @@ fn what_is_left_behind_holds_up_no_reply_and_ends_with_the_server() {
 #[test]
 fn a_daemon_with_its_output_redirected_lives_on() {
     let project = Project::one("(read word <wake; echo $word >woken) >/dev/null 2>&1 &", json!({}));
-    assert!(project.program("mkfifo").args(["wake", "woken"]).status().unwrap().success());
+    project.make_pipes(&["wake", "woken"]);
     let mut client = project.serve();
     client.run("it").ok();
     client.finish();
@@ -121,7 +121,7 @@ fn calls_run_in_parallel() {
     let project = Project::new(
         json!([{ "name": "read", "command": "cat meeting" }, { "name": "write", "command": "echo met >meeting" }]),
     );
-    assert!(project.program("mkfifo").arg("meeting").status().unwrap().success());
+    project.make_pipes(&["meeting"]);
     let mut client = project.serve();
     let read = client.begin_call("read", json!({}));
     client.run("write").ok();

@@ -91,7 +91,7 @@ fn a_call_in_flight_keeps_its_config() {
     use crate::support::{Reply, Tether};
     let steps = |last: &str| json!([{ "name": "wait", "command": "exec 3>tether; cat go" }, { "name": "last", "command": last }, { "name": "all", "steps": ["wait", "last"] }]);
     let project = Project::new(steps("echo old"));
-    assert!(project.program("mkfifo").arg("go").status().unwrap().success());
+    project.make_pipes(&["go"]);
     let (tether, mut client) = (Tether::new(&project, "tether"), project.serve_with(&["--trust-edits"]));
     let id = client.begin_call("all", json!({}));
     tether.wait_until_held();

@@ -92,7 +92,7 @@ fn jobs_run_side_by_side() {
     let project = Project::new(
         json!({ "timeout": 30, "commands": [{ "command": "cat meeting", "smoke": true }, { "command": "echo >meeting", "smoke": true }] }),
     );
-    assert!(project.program("mkfifo").arg("meeting").status().unwrap().success());
+    project.make_pipes(&["meeting"]);
     project.cli(&["smoke", "--jobs", "2"]).exits(0);
 }
 

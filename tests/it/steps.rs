@@ -59,7 +59,7 @@ fn a_background_step_that_dies_says_so() {
         { "name": "early", "steps": ["quitter", "probe"] },
         { "name": "late", "steps": ["server", "probe"] },
     ]));
-    assert!(project.program("mkfifo").arg("request").status().unwrap().success());
+    project.make_pipes(&["request"]);
     let mut client = project.serve();
     client.run("early").error().has("exit code 0 before `ready` matched in step quitter").has("probe: not run");
     client.run("late").error().has(", then exit code 3").has("--- server, meanwhile ---\nGET\nboom\n");
@@ -73,7 +73,7 @@ fn a_background_step_is_shared_with_other_calls() {
         { "name": "probe", "command": "cat gate" },
         { "name": "e2e", "steps": ["server", "probe"] },
     ]));
-    assert!(project.program("mkfifo").arg("gate").status().unwrap().success());
+    project.make_pipes(&["gate"]);
     let mut client = project.serve();
     let sequence = client.begin_call("e2e", json!({}));
     let gate = std::fs::File::options().write(true).open(project.path("gate")).unwrap();

@@ -1,5 +1,6 @@
 //! What is valid, and yet unlikely to do what its author meant.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::shell_lints;
@@ -29,11 +30,9 @@ pub fn warnings(snapshot: &Arc<Snapshot>, approvals: &Approvals) -> Vec<Problem>
         }
         smoke_arguments(snapshot, command, &mut warnings);
     }
-    let (own, inheriting): (Vec<_>, Vec<_>) =
-        snapshot.commands.iter().partition(|command| command.own.settings.sandbox.is_some());
-    let owners = own.iter().map(|command| (command, &*command.place));
-    for (command, place) in owners.chain(inheriting.first().map(|command| (command, ""))) {
-        missing_writable_files(snapshot, command, place, &mut warnings);
+    let mut places = HashSet::new();
+    for command in snapshot.commands.iter().filter(|command| places.insert(sandbox_place(command))) {
+        missing_writable_files(snapshot, command, &mut warnings);
     }
     let tools = crate::tools::list(snapshot).len();
     if tools > MOST_TOOLS {
@@ -42,9 +41,8 @@ pub fn warnings(snapshot: &Arc<Snapshot>, approvals: &Approvals) -> Vec<Problem>
     }
     let sandboxed = snapshot.commands.iter().find(|command| command.sandbox().is_some());
     if let Some((command, reason)) = sandboxed.and_then(|command| Some((command, Sandbox::obstacle()?))) {
-        let place = if command.own.settings.sandbox.is_some() { &command.place } else { "" };
         warnings.push(Problem::at(
-            format!("{place}/sandbox"),
+            sandbox_place(command),
             "the sandbox can't be enforced here, so these commands are refused",
             reason,
         ));
@@ -91,13 +89,18 @@ fn settings(layer: &Layer, place: &str, warnings: &mut Vec<Problem>) {
     }
 }
 
-fn missing_writable_files(snapshot: &Snapshot, command: &Command, place: &str, warnings: &mut Vec<Problem>) {
+/// Where the sandbox that applies to `command` is written.
+fn sandbox_place(command: &Command) -> String {
+    pointer(if command.own.settings.sandbox.is_some() { &command.place } else { "" }, "sandbox")
+}
+
+fn missing_writable_files(snapshot: &Snapshot, command: &Command, warnings: &mut Vec<Problem>) {
     for written in command.sandbox().iter().flat_map(|rules| &rules.write).filter(|path| !path.ends_with('/')) {
         let path = snapshot.expand(written);
         if path.extension().is_some() && !path.exists() {
             let message = format!("{} does not exist, and will be made as a folder", quote(written));
             let fix = "create the file or name its folder. If it is a folder, end it with `/`";
-            warnings.push(Problem::at(format!("{place}/sandbox"), message, fix));
+            warnings.push(Problem::at(sandbox_place(command), message, fix));
         }
     }
 }

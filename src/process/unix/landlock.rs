@@ -42,9 +42,9 @@ impl Confinement {
             // Making a device would open the disk to a root user.
             writing.allow(path, AccessFs::from_write(NEEDED) & !(AccessFs::MakeBlock | AccessFs::MakeChar))?;
         }
-        let in_hidden = writable().filter(|path| sandbox.hidden.iter().any(|hidden| path.starts_with(hidden)));
+        let in_hidden = writable().filter(|path| sandbox.hides(path));
         let granted = sandbox.read.iter().cloned().chain(in_hidden.map(PathBuf::from)).collect();
-        let reading = Reading::current(&sandbox.hidden, granted)?;
+        let reading = Reading::current(sandbox, granted)?;
         Ok(Self { reading, writing: writing.finish()?, filter: seccomp::filter(sandbox.network)? })
     }
 
@@ -77,8 +77,9 @@ struct Reading {
 }
 
 impl Reading {
-    fn current(hidden: &[PathBuf], granted: Vec<PathBuf>) -> Result<Arc<Self>, String> {
+    fn current(sandbox: &Sandbox, granted: Vec<PathBuf>) -> Result<Arc<Self>, String> {
         static LATEST: Mutex<Option<Arc<Reading>>> = Mutex::new(None);
+        let hidden = sandbox.hidden.as_slice();
         let mut on_the_way: Vec<&Path> = hidden.iter().flat_map(|path| path.ancestors().skip(1)).collect();
         on_the_way.sort_unstable();
         on_the_way.dedup();
@@ -92,9 +93,8 @@ impl Reading {
         let mut rules = Rules::over(AccessFs::from_read(NEEDED) | AccessFs::Refer)?;
         rules.allow(Path::new("/"), AccessFs::ReadDir | AccessFs::Refer)?;
         // Each folder is opened by name, as the one above it may be closed to listing.
-        let is_hidden = |path: &Path| hidden.iter().any(|hidden| path.starts_with(hidden));
         for entry in on_the_way.iter().flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.path()) {
-            if !is_hidden(&entry) && !on_the_way.contains(&&*entry) {
+            if !sandbox.hides(&entry) && !on_the_way.contains(&&*entry) {
                 rules.allow(&entry, AccessFs::from_read(NEEDED))?;
             }
         }

@@ -38,8 +38,8 @@ impl Confinement {
         let scratch = [scratch.canonicalize().map_err(|error| error.to_string())?];
         let mut profile = format!("{BASE}{}", if sandbox.network { NETWORK } else { "" });
         let mut words = vec![SANDBOX_EXEC.to_owned()];
-        let is_in_hidden = |path: &&PathBuf| sandbox.hidden.iter().any(|hidden| path.starts_with(hidden));
-        let granted_in_hidden: Vec<PathBuf> = sandbox.write.iter().filter(is_in_hidden).cloned().collect();
+        let granted_in_hidden: Vec<PathBuf> =
+            sandbox.write.iter().filter(|path| sandbox.hides(path)).cloned().collect();
         let rules: [(&str, &[PathBuf]); 5] = [
             ("allow file-write*", &sandbox.write),
             ("allow file-write*", &scratch),

@@ -32,7 +32,9 @@ impl Repository {
         let mut excludes = GitignoreBuilder::new(top);
         let _ = excludes.case_insensitive(ignores_case);
         // Like git, this skips a missing file and a bad pattern.
-        let _ = file.map(|file| top.join(file)).filter(|file| file.is_file()).map(|file| excludes.add(file));
+        if let Some(file) = file.map(|file| top.join(file)).filter(|file| file.is_file()) {
+            excludes.add(file);
+        }
         let excludes = excludes.build().unwrap_or_else(|_| Gitignore::empty());
         Self { top: top.into(), exists: found.is_some(), ignores_case, excludes }
     }

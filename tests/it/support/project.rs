@@ -101,6 +101,11 @@ impl Project {
         std::os::unix::fs::symlink(target, self.path(name)).unwrap();
     }
 
+    #[cfg(unix)]
+    pub fn make_pipes(&self, names: &[&str]) {
+        assert!(self.program("mkfifo").args(names).status().unwrap().success());
+    }
+
     /// Any program, in the project's folder and environment.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);

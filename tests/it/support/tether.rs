@@ -10,7 +10,7 @@ pub struct Tether(Receiver<()>);
 
 impl Tether {
     pub fn new(project: &Project, name: &str) -> Self {
-        assert!(project.program("mkfifo").arg(name).status().unwrap().success());
+        project.make_pipes(&[name]);
         let ((events, receiver), path) = (mpsc::channel(), project.path(name));
         std::thread::spawn(move || {
             let mut pipe = File::open(path).unwrap();
