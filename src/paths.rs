@@ -25,7 +25,8 @@ pub fn resolve_noting_links(path: &Path, links: &mut Vec<PathBuf>) -> Option<Pat
         {
             links.push(resolved.clone());
             resolved.pop();
-            resolved = (links.len() <= MOST_LINKS).then(|| resolve_noting_links(&resolved.join(target), links))??;
+            resolved = (links.len() <= MOST_LINKS)
+                .then(|| resolve_noting_links(&resolved.join(target), links))??;
         }
     }
     Some(resolved)
@@ -45,8 +46,14 @@ pub fn collapse(path: &Path) -> PathBuf {
 
 /// mcp-cli's folder under an XDG base folder. The specification says to ignore a relative one.
 pub fn own_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
-    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(under_home)))?.join("mcp-cli"))
+    let chosen = std::env::var_os(variable)
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute());
+    Some(
+        chosen
+            .or_else(|| Some(std::env::home_dir()?.join(under_home)))?
+            .join("mcp-cli"),
+    )
 }
 
 pub fn create_private_folder(path: &Path) -> std::io::Result<()> {

@@ -34,7 +34,10 @@ pub fn escape(text: &str) -> String {
 /// Like `escape`, but a line break stays one, since `\n` could pass for two harmless characters.
 /// Later lines start with `margin` and a bar.
 pub fn escape_lines(text: &str, margin: &str) -> String {
-    text.split('\n').map(escape).collect::<Vec<_>>().join(&format!("\n{margin}| "))
+    text.split('\n')
+        .map(escape)
+        .collect::<Vec<_>>()
+        .join(&format!("\n{margin}| "))
 }
 
 /// Someone else's text, made short and safe to quote in a message.
@@ -73,7 +76,12 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let typed = clip(typed, 120).to_lowercase();
     candidates
         .into_iter()
-        .map(|candidate| (strsim::jaro_winkler(&typed, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::jaro_winkler(&typed, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|(likeness, _)| *likeness > 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)

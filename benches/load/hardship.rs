@@ -20,7 +20,13 @@ fn project() -> Project {
 /// Serves after `setup`, in a mount namespace of its own, so that the mounts touch nothing else.
 fn serve_with_mounts(project: &Project, setup: &str) -> Client {
     let mut command = project.program("unshare");
-    command.args(["-rm", "sh", "-ec", &format!("{setup}; exec \"$0\""), env!("CARGO_BIN_EXE_mcp-cli")]);
+    command.args([
+        "-rm",
+        "sh",
+        "-ec",
+        &format!("{setup}; exec \"$0\""),
+        env!("CARGO_BIN_EXE_mcp-cli"),
+    ]);
     Client::start(command, Era::Legacy, false)
 }
 
@@ -30,7 +36,13 @@ fn still_answers(client: &mut Client) -> String {
     }
     let reply = client.run("long").error();
     reply.has("error: boom").has("1000001 lines");
-    client.call("read_output", json!({ "run": run_id(&reply), "fromLine": 1_000_001 })).ok().has("500000");
+    client
+        .call(
+            "read_output",
+            json!({ "run": run_id(&reply), "fromLine": 1_000_001 }),
+        )
+        .ok()
+        .has("500000");
     let said = client.finish();
     assert_eq!(said.matches("can't write to").count(), 1, "{said}");
     said
@@ -45,33 +57,50 @@ pub fn full_disk() {
 }
 
 pub fn unwritable_home() {
-    still_answers(&mut serve_with_mounts(&project(), r#"mount -t tmpfs -o ro none "$HOME""#)).has("XDG_STATE_HOME");
+    still_answers(&mut serve_with_mounts(
+        &project(),
+        r#"mount -t tmpfs -o ro none "$HOME""#,
+    ))
+    .has("XDG_STATE_HOME");
 }
 
 /// The replies come to 150 MB. The server must stop taking requests, and lose none.
 pub fn deaf_client() {
     const CALLS: u64 = 15_000;
     let project = project();
-    let mut server = project.command(&[]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut server = project
+        .command(&[])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let (mut input, output) = (server.stdin.take().unwrap(), server.stdout.take().unwrap());
     let (progress, sent) = std::sync::mpsc::channel();
     let writer = std::thread::spawn(move || {
         for id in 0..CALLS {
-            writeln!(input, "{}", Era::Modern.request(id, "tools/call", json!({ "name": "page" }), false)).unwrap();
+            writeln!(
+                input,
+                "{}",
+                Era::Modern.request(id, "tools/call", json!({ "name": "page" }), false)
+            )
+            .unwrap();
             let _ = progress.send(());
             // Slow enough to stay clear of the limit on waiting calls.
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
         input
     });
-    let taken = std::iter::from_fn(|| sent.recv_timeout(std::time::Duration::from_secs(3)).ok()).count();
+    let taken =
+        std::iter::from_fn(|| sent.recv_timeout(std::time::Duration::from_secs(3)).ok()).count();
     let peak = memory(server.id(), "VmHWM");
     println!("  stopped reading after {taken} requests, at {peak:.1} MB");
     // The unsent replies, and on a busy machine up to 1,024 waiting calls.
     assert!(taken < CALLS as usize && peak < 80.0);
     let replies = BufReader::new(output).lines().take(CALLS as usize);
-    let replies = replies.map(|line| serde_json::from_str::<serde_json::Value>(&line.unwrap()).unwrap());
-    let ids: std::collections::HashSet<_> = replies.map(|reply| reply["id"].as_u64().unwrap()).collect();
+    let replies =
+        replies.map(|line| serde_json::from_str::<serde_json::Value>(&line.unwrap()).unwrap());
+    let ids: std::collections::HashSet<_> =
+        replies.map(|reply| reply["id"].as_u64().unwrap()).collect();
     assert_eq!(ids.len() as u64, CALLS);
     drop(writer.join().unwrap());
     assert!(server.wait().unwrap().success());
@@ -80,7 +109,9 @@ pub fn deaf_client() {
 pub fn few_descriptors() {
     let project = project();
     let mut client = serve_after(&project, "ulimit -n 256");
-    let calls: Vec<_> = (0..1000).map(|word| (client.begin_call("nap", json!({ "ID": word })), word)).collect();
+    let calls: Vec<_> = (0..1000)
+        .map(|word| (client.begin_call("nap", json!({ "ID": word })), word))
+        .collect();
     for (id, word) in calls {
         assert_eq!(Reply::of(&client.wait(id)).ok(), format!("{word}\n"));
     }

@@ -15,7 +15,12 @@ fn refusal(config: &str) -> Option<String> {
     let output = after(&project, MEMORY_CAP).arg("check").output().unwrap();
     assert!(matches!(output.status.code(), Some(0..=2)), "{output:?}");
     if output.status.success() {
-        assert_eq!(serve_after(&project, MEMORY_CAP).run("execute_command_1").ok(), "hi\n");
+        assert_eq!(
+            serve_after(&project, MEMORY_CAP)
+                .run("execute_command_1")
+                .ok(),
+            "hi\n"
+        );
     }
     (!output.status.success()).then(|| String::from_utf8(output.stderr).unwrap())
 }
@@ -23,8 +28,13 @@ fn refusal(config: &str) -> Option<String> {
 pub fn config_size() {
     let config = |bytes: usize| {
         let (start, end) = (r#"{"commands": ["echo hi"], "envVars": {"#, "}}");
-        let unset: String = (0..bytes / 20).map(|index| format!("\"V{index:07}\": null, ")).collect();
-        format!("{start}{unset}{}{end}", " ".repeat(bytes - start.len() - unset.len() - end.len()))
+        let unset: String = (0..bytes / 20)
+            .map(|index| format!("\"V{index:07}\": null, "))
+            .collect();
+        format!(
+            "{start}{unset}{}{end}",
+            " ".repeat(bytes - start.len() - unset.len() - end.len())
+        )
     };
     assert_eq!(refusal(&config(4 * MIB)), None);
     refusal(&config(4 * MIB + 1)).unwrap().has("4 MiB");
@@ -33,12 +43,20 @@ pub fn config_size() {
 pub fn command_count() {
     let config = |commands| json!({ "commands": vec!["echo hi"; commands] }).to_string();
     assert_eq!(refusal(&config(10_000)), None);
-    refusal(&config(10_001)).unwrap().has("limit of 10000 commands");
+    refusal(&config(10_001))
+        .unwrap()
+        .has("limit of 10000 commands");
 }
 
 /// No valid config nests this deep, so under the limit it is the schema that refuses.
 pub fn nesting() {
-    let config = |levels: usize| format!(r#"{{"commands": {}{}}}"#, "[".repeat(levels - 1), "]".repeat(levels - 1));
+    let config = |levels: usize| {
+        format!(
+            r#"{{"commands": {}{}}}"#,
+            "[".repeat(levels - 1),
+            "]".repeat(levels - 1)
+        )
+    };
     refusal(&config(64)).unwrap().lacks("64 levels");
     refusal(&config(65)).unwrap().has("64 levels");
     refusal(&config(1_000_000)).unwrap().has("64 levels");
@@ -66,8 +84,12 @@ pub fn waiting_calls() {
     let gate = std::fs::File::create(project.path("gate")).unwrap();
     gate.lock().unwrap();
     let mut client = serve_after(&project, MEMORY_CAP);
-    let admitted: Vec<_> = (0..64 + 1024).map(|_| client.begin_call("it", json!({}))).collect();
+    let admitted: Vec<_> = (0..64 + 1024)
+        .map(|_| client.begin_call("it", json!({})))
+        .collect();
     client.run("it").error().has("limit of 1024 waiting calls");
     drop(gate);
-    admitted.into_iter().for_each(|id| assert_eq!(Reply::of(&client.wait(id)).ok(), "through\n"));
+    admitted
+        .into_iter()
+        .for_each(|id| assert_eq!(Reply::of(&client.wait(id)).ok(), "through\n"));
 }

@@ -28,8 +28,14 @@ const SECTIONS: [(&str, fn()); 10] = [
 ];
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    for (name, run) in SECTIONS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name)) {
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    for (name, run) in SECTIONS
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name))
+    {
         let began = Instant::now();
         run();
         println!("{name}: passed in {:.1} s", began.elapsed().as_secs_f64());
@@ -39,7 +45,11 @@ fn main() {
 /// mcp-cli, started after a line of sh such as `ulimit -n 256`.
 fn after(project: &Project, setup: &str) -> Command {
     let mut command = project.program("sh");
-    command.args(["-ec", &format!("{setup}; exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_mcp-cli")]);
+    command.args([
+        "-ec",
+        &format!("{setup}; exec \"$0\" \"$@\""),
+        env!("CARGO_BIN_EXE_mcp-cli"),
+    ]);
     command
 }
 

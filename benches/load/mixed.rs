@@ -42,7 +42,10 @@ fn run_batch(client: &mut Client, project: &Project, batch: usize) {
         let (tool, word) = (tool(place), format!("call-{batch}-{place}."));
         calls.push((client.begin_call(tool, json!({ "ID": word })), tool, word));
         if place == BATCH / 2 {
-            project.write("next.json", json!({ "commands": config(batch + 1) }).to_string());
+            project.write(
+                "next.json",
+                json!({ "commands": config(batch + 1) }).to_string(),
+            );
             std::fs::rename(project.path("next.json"), project.path("mcp-cli.json")).unwrap();
         }
     }
@@ -63,8 +66,11 @@ fn run_batch(client: &mut Client, project: &Project, batch: usize) {
 }
 
 fn children(client: &Client) -> usize {
-    let threads = std::fs::read_dir(format!("/proc/{}/task", client.pid)).unwrap().flatten();
-    let lists = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
+    let threads = std::fs::read_dir(format!("/proc/{}/task", client.pid))
+        .unwrap()
+        .flatten();
+    let lists =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
     lists.map(|list| list.split_whitespace().count()).sum()
 }
 
@@ -72,11 +78,20 @@ fn children(client: &Client) -> usize {
 fn at_rest(client: &mut Client) -> (usize, f64) {
     let began = std::time::Instant::now();
     while children(client) != 1 {
-        assert!(began.elapsed().as_secs() < 10, "{} children are left", children(client));
+        assert!(
+            began.elapsed().as_secs() < 10,
+            "{} children are left",
+            children(client)
+        );
         client.tools();
     }
     client.tools();
-    (std::fs::read_dir(format!("/proc/{}/fd", client.pid)).unwrap().count(), memory(client.pid, "VmRSS"))
+    (
+        std::fs::read_dir(format!("/proc/{}/fd", client.pid))
+            .unwrap()
+            .count(),
+        memory(client.pid, "VmRSS"),
+    )
 }
 
 pub fn run() {
@@ -90,6 +105,8 @@ pub fn run() {
         println!("  after {calls} calls: {descriptors} descriptors, {memory:.1} MB");
     }
     assert!(end.0 <= warm.0 && end.1 <= warm.1 + MEMORY_SLACK);
-    client.tools()[0].to_string().has(&format!("Edition {BATCHES}"));
+    client.tools()[0]
+        .to_string()
+        .has(&format!("Edition {BATCHES}"));
     assert_eq!(client.finish(), "");
 }

@@ -16,10 +16,16 @@ pub fn run() {
         { "name": "piped", "command": "printf '%s\\n' \"$WORD\" | cat", "arguments": ["WORD"] },
     ]));
     // Hiding a credential store takes a rule for each of its neighbours, so the home is a lived-in one.
-    for name in (0..30).map(|index| format!("folder{index}")).chain([".ssh".into(), ".config/gh".into()]) {
+    for name in (0..30)
+        .map(|index| format!("folder{index}"))
+        .chain([".ssh".into(), ".config/gh".into()])
+    {
         project.write(&format!("../home/{name}/file"), "");
     }
-    let (server, uname) = (HttpServer::start(&project, &[]), installed("uname").unwrap());
+    let (server, uname) = (
+        HttpServer::start(&project, &[]),
+        installed("uname").unwrap(),
+    );
     let [mut stdio, mut sandboxed] = [(); 2].map(|()| project.serve());
     let mut modern = project.serve_attended(Era::Modern, &[]);
     let [mut legacy_http, mut modern_http] = Era::BOTH.map(|era| server.session(era));
@@ -31,9 +37,15 @@ pub fn run() {
             ("bare", &mut || succeed(project.program(&uname).arg("-s"))),
             ("stdio, 2025-11-25", &mut || expect(stdio.run("plain"))),
             ("stdio, 2026-07-28", &mut || expect(modern.run("plain"))),
-            ("HTTP, 2025-11-25", &mut || expect(legacy_http.call("plain", json!({})))),
-            ("HTTP, 2026-07-28", &mut || expect(modern_http.call("plain", json!({})))),
-            ("stdio, sandboxed", &mut || expect(sandboxed.run("sandboxed"))),
+            ("HTTP, 2025-11-25", &mut || {
+                expect(legacy_http.call("plain", json!({})))
+            }),
+            ("HTTP, 2026-07-28", &mut || {
+                expect(modern_http.call("plain", json!({})))
+            }),
+            ("stdio, sandboxed", &mut || {
+                expect(sandboxed.run("sandboxed"))
+            }),
         ],
     );
     let script = ["-c", "printf '%s\\n' \"$WORD\" | cat"];
@@ -41,9 +53,15 @@ pub fn run() {
         "a pipeline with an argument",
         ROUNDS,
         &mut [
-            ("bare", &mut || succeed(project.program("/bin/sh").args(script).env("WORD", "Linux"))),
-            ("stdio", &mut || expect(stdio.call("piped", json!({ "WORD": "Linux" })))),
-            ("HTTP", &mut || expect(modern_http.call("piped", json!({ "WORD": "Linux" })))),
+            ("bare", &mut || {
+                succeed(project.program("/bin/sh").args(script).env("WORD", "Linux"))
+            }),
+            ("stdio", &mut || {
+                expect(stdio.call("piped", json!({ "WORD": "Linux" })))
+            }),
+            ("HTTP", &mut || {
+                expect(modern_http.call("piped", json!({ "WORD": "Linux" })))
+            }),
         ],
     );
     crowd(&server);
@@ -56,11 +74,19 @@ fn crowd(server: &HttpServer) {
         together.wait();
         for call in 0..CALLS_EACH {
             let word = format!("{client}/{call}");
-            assert_eq!(connection.call("piped", json!({ "WORD": word })).ok(), word + "\n");
+            assert_eq!(
+                connection.call("piped", json!({ "WORD": word })).ok(),
+                word + "\n"
+            );
         }
     };
     let took = milliseconds(|| {
-        std::thread::scope(|scope| (0..CLIENTS).for_each(|client| drop(scope.spawn(move || converse(client)))));
+        std::thread::scope(|scope| {
+            (0..CLIENTS).for_each(|client| drop(scope.spawn(move || converse(client))))
+        });
     });
-    println!("{CLIENTS} HTTP clients at once: all {} replies right, in {took:.0} ms", CLIENTS * CALLS_EACH);
+    println!(
+        "{CLIENTS} HTTP clients at once: all {} replies right, in {took:.0} ms",
+        CLIENTS * CALLS_EACH
+    );
 }

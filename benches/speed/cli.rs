@@ -6,7 +6,9 @@ use crate::support::Project;
 use crate::timing::{compare, installed, succeed};
 
 pub fn run() {
-    let Some((just, uname)) = installed("just").zip(installed("uname")) else { return };
+    let Some((just, uname)) = installed("just").zip(installed("uname")) else {
+        return;
+    };
     let project = Project::one("uname -s", json!({}));
     project.write("justfile", "it:\n    @uname -s\n");
     compare(
@@ -14,7 +16,9 @@ pub fn run() {
         300,
         &mut [
             ("just", &mut || succeed(project.program(&just).arg("it"))),
-            ("mcp-cli run", &mut || succeed(&mut project.command(&["run", "it"]))),
+            ("mcp-cli run", &mut || {
+                succeed(&mut project.command(&["run", "it"]))
+            }),
             ("bare", &mut || succeed(project.program(&uname).arg("-s"))),
         ],
     );

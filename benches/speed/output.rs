@@ -17,11 +17,20 @@ fn megabyte(decorate: Decorate) -> String {
     let mut text = String::new();
     for index in (0_u64..).map(|index| index * 7919 % 100_003) {
         let line = match index % 23 {
-            0 => format!("src/part{index}.c:{}:9: warning: unused variable 'slot{index}'", index % 400),
-            1 => format!("Downloaded https://packages.example.com/lib{index}/{}.tar.gz (41 kB)", index % 9),
+            0 => format!(
+                "src/part{index}.c:{}:9: warning: unused variable 'slot{index}'",
+                index % 400
+            ),
+            1 => format!(
+                "Downloaded https://packages.example.com/lib{index}/{}.tar.gz (41 kB)",
+                index % 9
+            ),
             2 => format!("test parser::reports_error_{index} ... ok"),
             3..9 => format!("test store::case_{index} ... ok"),
-            _ => format!("[{:>3}%] Building C object lib/CMakeFiles/core.dir/part{index}.c.o", index % 100),
+            _ => format!(
+                "[{:>3}%] Building C object lib/CMakeFiles/core.dir/part{index}.c.o",
+                index % 100
+            ),
         };
         let _ = writeln!(text, "{}", decorate(&line));
         if text.len() >= 1_000_000 {
@@ -36,7 +45,10 @@ fn failing(megabytes: usize, decorate: Decorate) -> (Project, String) {
     let copies = megabytes.div_ceil(100);
     let script = format!("cat log{}; exit 1", " log".repeat(copies - 1));
     let mut log = megabyte(decorate).repeat(megabytes / copies);
-    log.insert_str(log[..log.len() / 3].rfind('\n').unwrap() + 1, &format!("{CAUSE}\n"));
+    log.insert_str(
+        log[..log.len() / 3].rfind('\n').unwrap() + 1,
+        &format!("{CAUSE}\n"),
+    );
     let project = Project::one(&script, json!({})).with("DEPLOY_TOKEN", SECRET);
     project.write("log", log);
     (project, script)
@@ -49,7 +61,9 @@ fn shows_cause(reply: Reply) {
 pub fn run() {
     let kinds: [(&str, Decorate); 3] = [
         ("plain", str::to_owned),
-        ("colour in every line", |line| format!("\x1b[1;32m{line}\x1b[0m")),
+        ("colour in every line", |line| {
+            format!("\x1b[1;32m{line}\x1b[0m")
+        }),
         ("a secret in every line", |line| format!("{line} {SECRET}")),
     ];
     for (kind, decorate) in kinds {
@@ -60,7 +74,9 @@ pub fn run() {
                 &format!("a failing command, {megabytes} MB, {kind}"),
                 rounds,
                 &mut [
-                    ("bare", &mut || assert_eq!(drain(project.program("/bin/sh").args(["-c", &script])), 1)),
+                    ("bare", &mut || {
+                        assert_eq!(drain(project.program("/bin/sh").args(["-c", &script])), 1)
+                    }),
                     ("stdio", &mut || shows_cause(client.run("it"))),
                 ],
             );
@@ -79,9 +95,15 @@ fn other_interfaces() {
         "a failing command, 100 MB, plain",
         5,
         &mut [
-            ("bare", &mut || assert_eq!(drain(project.program("/bin/sh").args(["-c", &script])), 1)),
-            ("HTTP", &mut || shows_cause(server.session(Era::Modern).call("it", json!({})))),
-            ("mcp-cli run", &mut || assert_eq!(drain(&mut project.command(&["run", "it"])), 1)),
+            ("bare", &mut || {
+                assert_eq!(drain(project.program("/bin/sh").args(["-c", &script])), 1)
+            }),
+            ("HTTP", &mut || {
+                shows_cause(server.session(Era::Modern).call("it", json!({})))
+            }),
+            ("mcp-cli run", &mut || {
+                assert_eq!(drain(&mut project.command(&["run", "it"])), 1)
+            }),
         ],
     );
 }
@@ -95,8 +117,12 @@ fn one_long_line() {
         "one line of 600 MB",
         3,
         &mut [
-            ("bare", &mut || assert_eq!(drain(project.program("/bin/sh").args(["-c", &script])), 1)),
-            ("stdio", &mut || assert!(client.run("it").error().contains("600000000 bytes"))),
+            ("bare", &mut || {
+                assert_eq!(drain(project.program("/bin/sh").args(["-c", &script])), 1)
+            }),
+            ("stdio", &mut || {
+                assert!(client.run("it").error().contains("600000000 bytes"))
+            }),
         ],
     );
     println!("  peak memory {:.1} MB", memory(client.pid, "VmHWM"));
@@ -104,7 +130,9 @@ fn one_long_line() {
 
 /// A run keeps 64 MiB, so there is never more than that to search.
 fn search(megabytes: usize) {
-    let Some(grep) = installed("grep") else { return };
+    let Some(grep) = installed("grep") else {
+        return;
+    };
     let (project, _) = failing(megabytes, str::to_owned);
     let mut client = project.serve();
     let run = run_id(&client.run("it").error());
@@ -113,9 +141,18 @@ fn search(megabytes: usize) {
             &format!("a search of {megabytes} MB for `{pattern}`"),
             11,
             &mut [
-                ("grep -E", &mut || succeed(project.program(&grep).args(["-E", "-n", "-C2", pattern, "log"]))),
+                ("grep -E", &mut || {
+                    succeed(
+                        project
+                            .program(&grep)
+                            .args(["-E", "-n", "-C2", pattern, "log"]),
+                    )
+                }),
                 ("read_output", &mut || {
-                    client.call("read_output", json!({ "run": run, "search": pattern })).ok().has(CAUSE);
+                    client
+                        .call("read_output", json!({ "run": run, "search": pattern }))
+                        .ok()
+                        .has(CAUSE);
                 }),
             ],
         );

@@ -31,7 +31,12 @@ pub fn compare(title: &str, rounds: usize, contenders: &mut [Contender]) {
 
 /// Runs a program, reading and dropping its output, and returns its exit code.
 pub fn drain(command: &mut Command) -> i32 {
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let mut output = std::io::BufReader::with_capacity(64 * 1024, child.stdout.take().unwrap());
     std::io::copy(&mut output, &mut std::io::sink()).unwrap();
     child.wait().unwrap().code().unwrap()

@@ -38,17 +38,37 @@ pub enum Waited<T> {
 impl Caller {
     /// Waits for as long as it takes.
     pub fn patient(client: impl Into<String>, cancel: CancellationToken) -> Self {
-        Self { client: client.into(), cancel, progress: None, hand_back: None, explain: None, began: Instant::now() }
+        Self {
+            client: client.into(),
+            cancel,
+            progress: None,
+            hand_back: None,
+            explain: None,
+            began: Instant::now(),
+        }
     }
 
     /// Progress keeps a client waiting. Without it, the call is handed back in time.
-    pub fn agent(client: String, cancel: CancellationToken, progress: Option<mpsc::Sender<Masked>>) -> Self {
+    pub fn agent(
+        client: String,
+        cancel: CancellationToken,
+        progress: Option<mpsc::Sender<Masked>>,
+    ) -> Self {
         let patient = Self::patient(client, cancel);
-        Self { hand_back: progress.is_none().then(|| patient.began + HAND_BACK), progress, ..patient }
+        Self {
+            hand_back: progress.is_none().then(|| patient.began + HAND_BACK),
+            progress,
+            ..patient
+        }
     }
 
     /// Waits for `event`, at most until `deadline`, reporting `run`'s progress meanwhile.
-    pub async fn wait<T>(&self, run: &Run, deadline: Option<Instant>, event: impl Future<Output = T>) -> Waited<T> {
+    pub async fn wait<T>(
+        &self,
+        run: &Run,
+        deadline: Option<Instant>,
+        event: impl Future<Output = T>,
+    ) -> Waited<T> {
         let out_of_time = async {
             match deadline {
                 Some(deadline) => sleep_until(deadline).await,
@@ -66,19 +86,31 @@ impl Caller {
 
     /// The earlier of the hand-back and `time` from now.
     pub fn within(&self, time: Duration) -> Option<Instant> {
-        self.hand_back.into_iter().chain([Instant::now() + time]).min()
+        self.hand_back
+            .into_iter()
+            .chain([Instant::now() + time])
+            .min()
     }
 
     async fn report_progress(&self, run: &Run) -> std::convert::Infallible {
-        let Some(progress) = &self.progress else { return std::future::pending().await };
+        let Some(progress) = &self.progress else {
+            return std::future::pending().await;
+        };
         let (mut reported, mut reported_at) = (Masked::default(), Instant::now());
         loop {
             tokio::time::sleep(PROGRESS_AT_MOST).await;
             let line = run.transcript().latest_line().clipped(200);
             if line != reported || reported_at.elapsed() >= PROGRESS_AT_LEAST {
-                let silent = || run.secrets.mask(&format!("running for {}", elapsed(run.started.elapsed())));
+                let silent = || {
+                    run.secrets
+                        .mask(&format!("running for {}", elapsed(run.started.elapsed())))
+                };
                 // If the client is behind, this line is of no use to it.
-                let _ = progress.try_send(if line.is_empty() { silent() } else { line.clone() });
+                let _ = progress.try_send(if line.is_empty() {
+                    silent()
+                } else {
+                    line.clone()
+                });
                 (reported, reported_at) = (line, Instant::now());
             }
         }

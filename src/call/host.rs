@@ -33,18 +33,40 @@ pub struct Response {
 
 impl Host {
     pub fn new(gate: Gate, state: Arc<StateFolder>) -> Arc<Self> {
-        Arc::new(Self { gate, runs: Runs::new(), gemini: Arc::default(), audit: Audit::new(state) })
+        Arc::new(Self {
+            gate,
+            runs: Runs::new(),
+            gemini: Arc::default(),
+            audit: Audit::new(state),
+        })
     }
 
-    pub fn deliver(&self, request: &Request, caller: &Caller, reply: &Reply, notice: Option<String>) -> Response {
+    pub fn deliver(
+        &self,
+        request: &Request,
+        caller: &Caller,
+        reply: &Reply,
+        notice: Option<String>,
+    ) -> Response {
         self.record(request, caller, reply);
         let (snapshot, secrets) = (&*request.snapshot, &*request.secrets);
-        let own =
-            reply.run().map(|run| run.reply_bytes).or_else(|| Some(snapshot.command(&request.tool)?.reply_bytes()));
+        let own = reply
+            .run()
+            .map(|run| run.reply_bytes)
+            .or_else(|| Some(snapshot.command(&request.tool)?.reply_bytes()));
         let limit = own.unwrap_or(snapshot.top.reply_bytes());
         let notice = notice.map(|trouble| format!("mcp-cli: {trouble}"));
-        let text = reply.render(&Frame { limit, notice, secrets, snapshot, runs: &self.runs });
-        Response { text, is_error: reply.is_error }
+        let text = reply.render(&Frame {
+            limit,
+            notice,
+            secrets,
+            snapshot,
+            runs: &self.runs,
+        });
+        Response {
+            text,
+            is_error: reply.is_error,
+        }
     }
 
     pub fn record(&self, request: &Request, caller: &Caller, reply: &Reply) {
@@ -53,7 +75,12 @@ impl Host {
 
     /// Audits the ending of a run that has outlived its call.
     pub fn record_later(self: &Arc<Self>, request: &Request, caller: &Caller, run: &Arc<Run>) {
-        let (host, request, client, run) = (self.clone(), request.clone(), caller.client.clone(), run.clone());
+        let (host, request, client, run) = (
+            self.clone(),
+            request.clone(),
+            caller.client.clone(),
+            run.clone(),
+        );
         self.runs.see_through(async move {
             let outcome = run.ended().await;
             host.write_entry(
@@ -68,16 +95,21 @@ impl Host {
     fn write_entry(&self, request: &Request, client: &str, reply: &Reply, duration: Duration) {
         let secrets = &request.secrets;
         let short = |text: &str| String::from(secrets.mask_verbatim(text).clipped(LONGEST_LOGGED));
-        let arguments = request.arguments.iter().take(MOST_LOGGED_ARGUMENTS).map(|(name, value)| {
-            let value = match secrets.mask_json(value) {
-                _ if is_secret_argument(name) => "[masked]".into(),
-                Value::String(text) => clip(&text, LONGEST_LOGGED).into(),
-                other => Some(other.to_string())
-                    .filter(|text| text.len() > LONGEST_LOGGED)
-                    .map_or(other, |text| short(&text).into()),
-            };
-            (short(name), value)
-        });
+        let arguments =
+            request
+                .arguments
+                .iter()
+                .take(MOST_LOGGED_ARGUMENTS)
+                .map(|(name, value)| {
+                    let value = match secrets.mask_json(value) {
+                        _ if is_secret_argument(name) => "[masked]".into(),
+                        Value::String(text) => clip(&text, LONGEST_LOGGED).into(),
+                        other => Some(other.to_string())
+                            .filter(|text| text.len() > LONGEST_LOGGED)
+                            .map_or(other, |text| short(&text).into()),
+                    };
+                    (short(name), value)
+                });
         let entry = Entry {
             version: Entry::VERSION,
             time: Entry::timestamp(SystemTime::now()),
@@ -90,7 +122,14 @@ impl Host {
             duration_ms: duration.as_millis() as u64,
             tokens: (reply.tokens > 0).then_some(reply.tokens),
         };
-        stderr::detail(|| escape(&format!("{}: {} ({})", entry.tool, entry.ending, elapsed(duration))));
+        stderr::detail(|| {
+            escape(&format!(
+                "{}: {} ({})",
+                entry.tool,
+                entry.ending,
+                elapsed(duration)
+            ))
+        });
         self.audit.write(&entry);
     }
 }

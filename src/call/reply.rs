@@ -20,8 +20,15 @@ pub struct Reply {
 
 pub enum Body {
     None,
-    Page { run: Arc<Run>, text: Masked },
-    Output { run: Arc<Run>, first_line: u64, showing: Showing },
+    Page {
+        run: Arc<Run>,
+        text: Masked,
+    },
+    Output {
+        run: Arc<Run>,
+        first_line: u64,
+        showing: Showing,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,11 +52,21 @@ pub fn built_in_name(snapshot: &Snapshot, name: &str) -> String {
 
 impl Reply {
     pub fn success(ending: impl Into<String>, heading: Vec<String>, body: Body) -> Self {
-        Self { is_error: false, ending: ending.into(), heading, body, footer: Vec::new(), tokens: 0 }
+        Self {
+            is_error: false,
+            ending: ending.into(),
+            heading,
+            body,
+            footer: Vec::new(),
+            tokens: 0,
+        }
     }
 
     pub fn failure(message: String) -> Self {
-        Self { is_error: true, ..Self::success(message.clone(), vec![message], Body::None) }
+        Self {
+            is_error: true,
+            ..Self::success(message.clone(), vec![message], Body::None)
+        }
     }
 
     pub fn refusal(reason: &str) -> Self {
@@ -62,15 +79,26 @@ impl Reply {
         Self {
             is_error: !outcome.succeeded,
             ending: outcome.headline(),
-            heading: headline.into_iter().chain(outcome.steps.iter().cloned()).collect(),
-            body: Body::Output { run: run.clone(), first_line, showing },
+            heading: headline
+                .into_iter()
+                .chain(outcome.steps.iter().cloned())
+                .collect(),
+            body: Body::Output {
+                run: run.clone(),
+                first_line,
+                showing,
+            },
             footer: outcome.hints.clone(),
             tokens: outcome.tokens,
         }
     }
 
     pub fn run(&self) -> Option<&Arc<Run>> {
-        if let Body::Output { run, .. } | Body::Page { run, .. } = &self.body { Some(run) } else { None }
+        if let Body::Output { run, .. } | Body::Page { run, .. } = &self.body {
+            Some(run)
+        } else {
+            None
+        }
     }
 
     /// The output gets what the other parts leave, and none of them can take more than a share.
@@ -81,29 +109,61 @@ impl Reply {
         };
         let notice = part(frame.notice.as_slice(), frame.limit / 4);
         let alone = matches!(self.body, Body::None) && self.footer.is_empty();
-        let heading = part(&self.heading, if alone { frame.limit - notice.len() - 1 } else { frame.limit / 4 });
+        let heading = part(
+            &self.heading,
+            if alone {
+                frame.limit - notice.len() - 1
+            } else {
+                frame.limit / 4
+            },
+        );
         let footer = part(&self.footer, frame.limit * 3 / 10);
-        let taken: usize =
-            [&heading, &footer, &notice].iter().filter(|part| !part.is_empty()).map(|part| part.len() + 1).sum();
+        let taken: usize = [&heading, &footer, &notice]
+            .iter()
+            .filter(|part| !part.is_empty())
+            .map(|part| part.len() + 1)
+            .sum();
         let room = frame.limit.saturating_sub(taken);
         let body = match &self.body {
             Body::None => Masked::default(),
             Body::Page { text, .. } => text.clone().clipped(room),
-            Body::Output { run, first_line, showing } => self.output(run, *first_line, *showing, room, frame),
+            Body::Output {
+                run,
+                first_line,
+                showing,
+            } => self.output(run, *first_line, *showing, room, frame),
         };
-        let body = if body.trim().is_empty() && heading.is_empty() { frame.secrets.mask("(no output)") } else { body };
+        let body = if body.trim().is_empty() && heading.is_empty() {
+            frame.secrets.mask("(no output)")
+        } else {
+            body
+        };
         Masked::stack([heading, body, footer, notice])
     }
 
-    fn output(&self, run: &Arc<Run>, first_line: u64, showing: Showing, room: usize, frame: &Frame) -> Masked {
+    fn output(
+        &self,
+        run: &Arc<Run>,
+        first_line: u64,
+        showing: Showing,
+        room: usize,
+        frame: &Frame,
+    ) -> Masked {
         if (showing != Showing::News || first_line == 1)
             && let Some(whole) = run.transcript().short_text(room)
         {
             return whole;
         }
         let view = run.transcript().view();
-        let (id, reader) = (frame.runs.name(run), built_in_name(frame.snapshot, "read_output"));
-        let size = format!("{}, {}", count(view.lines(), "line"), count(view.bytes(), "byte"));
+        let (id, reader) = (
+            frame.runs.name(run),
+            built_in_name(frame.snapshot, "read_output"),
+        );
+        let size = format!(
+            "{}, {}",
+            count(view.lines(), "line"),
+            count(view.bytes(), "byte")
+        );
         let mut pointer = format!("run={id}: {size}. {reader} shows more, by range or search.");
         if pointer.len() > room / 3 {
             pointer = format!("run={id}");
@@ -112,7 +172,12 @@ impl Reply {
         if showing == Showing::Start {
             let page = view.page(1..=u64::MAX, 0, left.saturating_sub(60));
             let next = page.onward().unwrap_or_default();
-            return Masked::stack([frame.secrets.mask(&pointer), page.text, frame.secrets.mask(&next)]).clipped(room);
+            return Masked::stack([
+                frame.secrets.mask(&pointer),
+                page.text,
+                frame.secrets.mask(&next),
+            ])
+            .clipped(room);
         }
         match view.excerpt(first_line, left, self.is_error) {
             (whole, true) if showing == Showing::News => whole,

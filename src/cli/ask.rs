@@ -26,13 +26,24 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     if !is_inside_tool() {
         approvals.begin_serving(&snapshot, project.searched.as_deref());
     }
-    let gate = Gate { approvals: Some(approvals), allow_dangerous: false };
-    let (session, memory) = (Session::with_gate(&project, snapshot, gate, "mcp-cli ask", false), Arc::default());
+    let gate = Gate {
+        approvals: Some(approvals),
+        allow_dangerous: false,
+    };
+    let (session, memory) = (
+        Session::with_gate(&project, snapshot, gate, "mcp-cli ask", false),
+        Arc::default(),
+    );
     let mut outcome = Ok(0);
     if options.instruction.is_empty() {
-        while let Some(line) = session.prompt(if terminal::can_ask() { "ask> " } else { "" }).await {
+        while let Some(line) = session
+            .prompt(if terminal::can_ask() { "ask> " } else { "" })
+            .await
+        {
             if !line.trim().is_empty() {
-                outcome = Ok(ask(&session, &memory, line).await.unwrap_or_else(Error::report));
+                outcome = Ok(ask(&session, &memory, line)
+                    .await
+                    .unwrap_or_else(Error::report));
             }
         }
     } else {
@@ -42,8 +53,11 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
 }
 
 async fn ask(session: &Session, memory: &Arc<GeminiMemory>, instruction: String) -> Outcome {
-    let request =
-        Request::new(session.snapshot.clone(), "ask", Map::from_iter([("instruction".into(), instruction.into())]));
+    let request = Request::new(
+        session.snapshot.clone(),
+        "ask",
+        Map::from_iter([("instruction".into(), instruction.into())]),
+    );
     let (caller, spinner) = (session.caller(), terminal::spinner("asking Gemini"));
     let reply = ask_gemini(&session.host, memory, &request, &caller)
         .await
@@ -51,7 +65,18 @@ async fn ask(session: &Session, memory: &Arc<GeminiMemory>, instruction: String)
     drop(spinner);
     session.host.record(&request, &caller, &reply);
     if let Some(run) = reply.run() {
-        terminal::print(run.transcript().view().page(1..=u64::MAX, 0, usize::MAX).text)?;
+        terminal::print(
+            run.transcript()
+                .view()
+                .page(1..=u64::MAX, 0, usize::MAX)
+                .text,
+        )?;
     }
-    if reply.is_error { Err(Error::Failed(session.snapshot.secrets().mask(&reply.ending).into())) } else { Ok(0) }
+    if reply.is_error {
+        Err(Error::Failed(
+            session.snapshot.secrets().mask(&reply.ending).into(),
+        ))
+    } else {
+        Ok(0)
+    }
 }

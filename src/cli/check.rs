@@ -41,24 +41,53 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     match client.readiness() {
         _ if !snapshot.uses_gemini => {}
         Ok(how) => report = format!("Gemini is ready: {how}\n"),
-        Err(reason) => warnings.push(Problem::at(gemini_place(&snapshot), "Gemini is not ready", reason)),
+        Err(reason) => warnings.push(Problem::at(
+            gemini_place(&snapshot),
+            "Gemini is not ready",
+            reason,
+        )),
     }
     if !warnings.is_empty() {
-        terminal::note(format_args!("{}\n", snapshot.source.render(&warnings, Severity::Warning).trim_end()));
+        terminal::note(format_args!(
+            "{}\n",
+            snapshot
+                .source
+                .render(&warnings, Severity::Warning)
+                .trim_end()
+        ));
     }
-    let (style, verdict) =
-        if warnings.is_empty() { (SUCCESS, "no problems".into()) } else { (CAUTION, count(warnings.len(), "warning")) };
-    let (path, commands) = (snapshot.source.shown_path(), count(snapshot.commands.len(), "command"));
-    let printed = terminal::print(format_args!("{report}{path}: {commands}, {style}{verdict}{style:#}\n"));
+    let (style, verdict) = if warnings.is_empty() {
+        (SUCCESS, "no problems".into())
+    } else {
+        (CAUTION, count(warnings.len(), "warning"))
+    };
+    let (path, commands) = (
+        snapshot.source.shown_path(),
+        count(snapshot.commands.len(), "command"),
+    );
+    let printed = terminal::print(format_args!(
+        "{report}{path}: {commands}, {style}{verdict}{style:#}\n"
+    ));
     if options.online {
         ask_once(&client).await?;
     }
-    if options.strict && !warnings.is_empty() { Ok(1) } else { printed.map(|()| 0) }
+    if options.strict && !warnings.is_empty() {
+        Ok(1)
+    } else {
+        printed.map(|()| 0)
+    }
 }
 
 fn gemini_place(snapshot: &Snapshot) -> String {
-    let own = snapshot.commands.iter().find(|command| command.own.settings.explain.is_some());
-    let top = if snapshot.top.settings.explain.is_some() { "/explain" } else { "/gemini" };
+    let own = snapshot
+        .commands
+        .iter()
+        .find(|command| command.own.settings.explain.is_some());
+    let top = if snapshot.top.settings.explain.is_some() {
+        "/explain"
+    } else {
+        "/gemini"
+    };
     own.map_or(top.into(), |command| format!("{}/explain", command.place))
 }
 
@@ -66,11 +95,17 @@ async fn ask_once(client: &Client) -> Result<(), Error> {
     let secrets = client.snapshot.secrets();
     let schema = object_schema(json!({ "summary": { "type": "string" } }), &["summary"]).into();
     let spinner = terminal::spinner("asking Gemini");
-    let answer =
-        client.ask(&Prompt { instructions: "Answer with the summary \"ok\".", data: secrets.mask("{}"), schema }).await;
+    let answer = client
+        .ask(&Prompt {
+            instructions: "Answer with the summary \"ok\".",
+            data: secrets.mask("{}"),
+            schema,
+        })
+        .await;
     drop(spinner);
-    let (_, model) =
-        answer.map_err(|reason| Error::Failed(format!("Gemini did not answer: {}", secrets.mask(&reason))))?;
+    let (_, model) = answer.map_err(|reason| {
+        Error::Failed(format!("Gemini did not answer: {}", secrets.mask(&reason)))
+    })?;
     terminal::print(format_args!(
         "Gemini answered: {}, {}\n",
         secrets.mask(&model),

@@ -38,7 +38,9 @@ impl Error {
                 (details, message, 2)
             }
         };
-        terminal::note(format_args!("{details}{FAILURE}error{FAILURE:#}: {message}"));
+        terminal::note(format_args!(
+            "{details}{FAILURE}error{FAILURE:#}: {message}"
+        ));
         code
     }
 }

@@ -28,9 +28,21 @@ const MOST_FROM_ONE_FILE: usize = 12;
 type Reader = fn(&Folder) -> Result<Option<Group>, String>;
 
 /// The first to use a name, such as `test`, keeps it.
-const LANGUAGES: [Reader; 6] =
-    [languages::cargo, node::package, languages::python, languages::go, languages::maven, languages::gradle];
-const RUNNERS: [Reader; 5] = [runners::just, runners::make, runners::compose, tasks::vscode, runners::git];
+const LANGUAGES: [Reader; 6] = [
+    languages::cargo,
+    node::package,
+    languages::python,
+    languages::go,
+    languages::maven,
+    languages::gradle,
+];
+const RUNNERS: [Reader; 5] = [
+    runners::just,
+    runners::make,
+    runners::compose,
+    tasks::vscode,
+    runners::git,
+];
 
 /// In a monorepo, how many parts get commands.
 const MOST_SUBFOLDERS: usize = 8;
@@ -41,17 +53,27 @@ struct Folder(PathBuf);
 impl Folder {
     fn groups(&self, readers: &[Reader]) -> Result<Vec<Group>, String> {
         let groups = readers.iter().filter_map(|read| read(self).transpose());
-        groups.filter(|group| !group.as_ref().is_ok_and(|group| group.entries.is_empty())).collect()
+        groups
+            .filter(|group| !group.as_ref().is_ok_and(|group| group.entries.is_empty()))
+            .collect()
     }
 
     /// Where no language's file is at the top, as with `frontend` and `backend`, the folders just below are read.
     fn all_groups(&self) -> Result<Vec<Group>, String> {
         let mut groups = self.groups(&LANGUAGES)?;
         if groups.is_empty() {
-            let below = ignore::WalkBuilder::new(&self.0).max_depth(Some(1)).sort_by_file_name(Ord::cmp).build();
-            for entry in below.flatten().filter(|entry| entry.depth() == 1 && entry.path().is_dir()) {
+            let below = ignore::WalkBuilder::new(&self.0)
+                .max_depth(Some(1))
+                .sort_by_file_name(Ord::cmp)
+                .build();
+            for entry in below
+                .flatten()
+                .filter(|entry| entry.depth() == 1 && entry.path().is_dir())
+            {
                 let name = entry.file_name().to_string_lossy();
-                if groups.len() < MOST_SUBFOLDERS && !matches!(&*name, "docs" | "vendor" | "node_modules") {
+                if groups.len() < MOST_SUBFOLDERS
+                    && !matches!(&*name, "docs" | "vendor" | "node_modules")
+                {
                     let found = Self(entry.path().into())
                         .groups(&LANGUAGES)
                         .map_err(|reason| format!("{reason} (in {name})"))?;
@@ -74,20 +96,37 @@ impl Folder {
                 .map(|text| (name, with_newlines(&text)))
                 .map_err(|error| format!("{name}: {error}"))
         };
-        names.iter().find(|name| self.has(name)).map(read).transpose()
+        names
+            .iter()
+            .find(|name| self.has(name))
+            .map(read)
+            .transpose()
     }
 
     fn json(&self, name: &'static str) -> Result<Option<serde_json::Value>, String> {
         let parse = |(_, text)| {
-            let (source, mut problems) = (config::Source { path: self.0.join(name), text }, Vec::new());
-            source.parse(&mut problems).ok_or_else(|| source.summarize(&problems))
+            let (source, mut problems) = (
+                config::Source {
+                    path: self.0.join(name),
+                    text,
+                },
+                Vec::new(),
+            );
+            source
+                .parse(&mut problems)
+                .ok_or_else(|| source.summarize(&problems))
         };
-        self.read(&[name])?.filter(|(_, text)| !text.trim().is_empty()).map(parse).transpose()
+        self.read(&[name])?
+            .filter(|(_, text)| !text.trim().is_empty())
+            .map(parse)
+            .transpose()
     }
 
     fn toml(&self, name: &'static str) -> Result<Option<toml_edit::DocumentMut>, String> {
         self.read(&[name])?
-            .map(|(_, text)| super::install::parse_toml(&text).map_err(|reason| format!("{name}: {reason}")))
+            .map(|(_, text)| {
+                super::install::parse_toml(&text).map_err(|reason| format!("{name}: {reason}"))
+            })
             .transpose()
     }
 }
@@ -95,25 +134,39 @@ impl Folder {
 pub fn run(config: Option<PathBuf>) -> Outcome {
     let folder = Folder(current_folder()?);
     let path = config
-        .or_else(|| SEARCHED_NAMES.into_iter().find(|name| folder.has(name)).map(PathBuf::from))
+        .or_else(|| {
+            SEARCHED_NAMES
+                .into_iter()
+                .find(|name| folder.has(name))
+                .map(PathBuf::from)
+        })
         .unwrap_or(SEARCHED_NAMES[0].into());
     let shown = escape(&path.to_string_lossy());
-    let exists =
-        || Error::Usage(format!("{shown} exists already, and was left as it is. To start over, delete it first"));
+    let exists = || {
+        Error::Usage(format!(
+            "{shown} exists already, and was left as it is. To start over, delete it first"
+        ))
+    };
     if path.symlink_metadata().is_ok() {
         return Err(exists());
     }
     let shadowed = config::search(&folder.0).filter(|found| found.folder != folder.0);
-    let mut groups = folder
-        .all_groups()
-        .map_err(|reason| format!("nothing was written, as a project file can't be read. Mend {reason}"))?;
+    let mut groups = folder.all_groups().map_err(|reason| {
+        format!("nothing was written, as a project file can't be read. Mend {reason}")
+    })?;
     if groups.is_empty() {
-        let list_files = Entry::new("list_files", "List the project's files", "ls -lA").risk("readOnly");
+        let list_files =
+            Entry::new("list_files", "List the project's files", "ls -lA").risk("readOnly");
         groups.push(Group::new("a first example", "", vec![list_files]));
     }
-    if !groups.iter().flat_map(|group| &group.entries).any(Entry::has_smoke)
-        && let Some(harmless) =
-            groups.iter_mut().flat_map(|group| &mut group.entries).find(|entry| entry.is_read_only())
+    if !groups
+        .iter()
+        .flat_map(|group| &group.entries)
+        .any(Entry::has_smoke)
+        && let Some(harmless) = groups
+            .iter_mut()
+            .flat_map(|group| &mut group.entries)
+            .find(|entry| entry.is_read_only())
     {
         harmless.add_smoke();
     }
@@ -127,8 +180,9 @@ pub fn run(config: Option<PathBuf>) -> Outcome {
     };
     create(&path, &text).map_err(failed)?;
     // Completion is a convenience: a file that is there already, or a folder that can't be written, stops nothing.
-    let schema = create(SCHEMA_FILE.as_ref(), &config::schema_text())
-        .map_or(String::new(), |()| format!("{SUCCESS}Wrote{SUCCESS:#} {SCHEMA_FILE}, for completion in editors\n"));
+    let schema = create(SCHEMA_FILE.as_ref(), &config::schema_text()).map_or(String::new(), |()| {
+        format!("{SUCCESS}Wrote{SUCCESS:#} {SCHEMA_FILE}, for completion in editors\n")
+    });
     terminal::print(format_args!(
         "{SUCCESS}Wrote{SUCCESS:#} {shown}: {}, from {}\n{schema}\nRead it over, as an agent may run whatever it lists. Then:\n  \
          mcp-cli install copilot   or vscode, claude, cursor, gemini, codex\n  mcp-cli smoke             to see the commands work\n",
@@ -137,18 +191,25 @@ pub fn run(config: Option<PathBuf>) -> Outcome {
     ))?;
     if let Some(found) = shadowed {
         let outer = escape(&found.config.to_string_lossy());
-        terminal::note(format_args!("In this folder, it takes the place of {outer}."));
+        terminal::note(format_args!(
+            "In this folder, it takes the place of {outer}."
+        ));
     }
     Ok(0)
 }
 
 fn create(path: &Path, text: &str) -> std::io::Result<()> {
     path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    std::fs::File::create_new(path)?.write_all(text.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(path)))
+    std::fs::File::create_new(path)?
+        .write_all(text.as_bytes())
+        .inspect_err(|_| drop(std::fs::remove_file(path)))
 }
 
 fn schema_reference(config: &Path, folder: &Path) -> String {
-    match collapse(&folder.join(config)).strip_prefix(folder).map(|inside| inside.components().count()) {
+    match collapse(&folder.join(config))
+        .strip_prefix(folder)
+        .map(|inside| inside.components().count())
+    {
         Ok(0 | 1) => format!("./{SCHEMA_FILE}"),
         Ok(depth) => format!("{}{SCHEMA_FILE}", "../".repeat(depth - 1)),
         Err(_) => folder.join(SCHEMA_FILE).display().to_string(),
@@ -171,17 +232,31 @@ fn render(groups: &mut [Group], schema: &str) -> (String, usize) {
     }
     let (mut names, mut commands, mut items) = (HashSet::new(), HashSet::new(), Vec::new());
     for group in groups {
-        group.entries.retain(|entry| commands.insert(entry.identity()));
+        group
+            .entries
+            .retain(|entry| commands.insert(entry.identity()));
         group.entries.sort_by_key(Entry::rank);
-        let rest = group.entries.split_off(group.entries.len().min(MOST_FROM_ONE_FILE));
-        let skipped = rest.iter().map(|entry| entry.name.clone()).chain(group.skipped.drain(..)).collect::<Vec<_>>();
-        let skipped =
-            if skipped.is_empty() { String::new() } else { format!(". Not listed: {}", escape(&list(skipped))) };
+        let rest = group
+            .entries
+            .split_off(group.entries.len().min(MOST_FROM_ONE_FILE));
+        let skipped = rest
+            .iter()
+            .map(|entry| entry.name.clone())
+            .chain(group.skipped.drain(..))
+            .collect::<Vec<_>>();
+        let skipped = if skipped.is_empty() {
+            String::new()
+        } else {
+            format!(". Not listed: {}", escape(&list(skipped)))
+        };
         let mut comment = format!("    // From {}{skipped}\n", escape(&group.source));
         for entry in &mut group.entries {
             entry.take_free_name(group.prefix, &mut names);
             items.push(std::mem::take(&mut comment) + &entry.render());
         }
     }
-    (format!("{text}  \"commands\": [\n{}\n  ]\n}}\n", items.join(",\n")), items.len())
+    (
+        format!("{text}  \"commands\": [\n{}\n  ]\n}}\n", items.join(",\n")),
+        items.len(),
+    )
 }

@@ -70,27 +70,47 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
             project.config.display()
         )
     })?;
-    let arguments = options.client.arguments(&config.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+    let arguments = options.client.arguments(
+        &config
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/"),
+    );
     let (name, key) = options.client.place();
     let path = project.launch_folder.join(name);
     let untouched = |reason: String| {
-        Error::Usage(format!("{name} was left as it is: {}. Mend it, and try again", reason.trim_end()))
+        Error::Usage(format!(
+            "{name} was left as it is: {}. Mend it, and try again",
+            reason.trim_end()
+        ))
     };
     let before = match read_text(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         read => read.map_err(|error| untouched(error.to_string()))?,
     };
-    let add = if options.client == Client::Codex { add_to_toml } else { add_to_json };
+    let add = if options.client == Client::Codex {
+        add_to_toml
+    } else {
+        add_to_json
+    };
     match add(&before, key, &arguments).map_err(untouched)? {
         Some(after) => {
-            replace(&path, &after).map_err(|error| Error::Failed(format!("can't write {name}: {error}")))?;
+            replace(&path, &after)
+                .map_err(|error| Error::Failed(format!("can't write {name}: {error}")))?;
             terminal::print(format_args!(
                 "{SUCCESS}Added{SUCCESS:#} {NAME} to {name}. Restart the client to pick it up.\n"
             ))?;
         }
-        None => terminal::print(format_args!("{name} already has {NAME}, and was left as it is.\n"))?,
+        None => terminal::print(format_args!(
+            "{name} already has {NAME}, and was left as it is.\n"
+        ))?,
     }
-    if find_program(NAME, std::env::var_os("PATH").as_deref(), &project.launch_folder).is_none() {
+    if find_program(
+        NAME,
+        std::env::var_os("PATH").as_deref(),
+        &project.launch_folder,
+    )
+    .is_none()
+    {
         terminal::note(format_args!(
             "{CAUTION}warning{CAUTION:#}: {NAME} is not on the PATH, where the client will look for it"
         ));
@@ -101,21 +121,36 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
 /// `None` if the server is there already, perhaps with options of the user's own.
 fn add_to_json(text: &str, key: &str, arguments: &[String]) -> Result<Option<String>, String> {
     let document = CstRootNode::parse(text, &JSONC).map_err(|error| error.to_string())?;
-    let root = document.object_value_or_create().ok_or("it doesn't hold a JSON object")?;
-    let names = root.properties().into_iter().filter_map(|property| property.name()?.decoded_value().ok());
+    let root = document
+        .object_value_or_create()
+        .ok_or("it doesn't hold a JSON object")?;
+    let names = root
+        .properties()
+        .into_iter()
+        .filter_map(|property| property.name()?.decoded_value().ok());
     if names.filter(|name| name == key).count() > 1 {
         return Err(format!("it has `{key}` twice"));
     }
-    let servers = root.object_value_or_create(key).ok_or_else(|| format!("its `{key}` is not an object"))?;
+    let servers = root
+        .object_value_or_create(key)
+        .ok_or_else(|| format!("its `{key}` is not an object"))?;
     if servers.get(NAME).is_some() {
         return Ok(None);
     }
-    let arguments = CstInputValue::Array(arguments.iter().cloned().map(CstInputValue::String).collect());
+    let arguments = CstInputValue::Array(
+        arguments
+            .iter()
+            .cloned()
+            .map(CstInputValue::String)
+            .collect(),
+    );
     let kind = (key == "servers").then(|| ("type".into(), "stdio".into()));
     servers.append(
         NAME,
         CstInputValue::Object(
-            kind.into_iter().chain([("command".into(), NAME.into()), ("args".into(), arguments)]).collect(),
+            kind.into_iter()
+                .chain([("command".into(), NAME.into()), ("args".into(), arguments)])
+                .collect(),
         ),
     );
     Ok(Some(document.to_string()))
@@ -143,10 +178,17 @@ fn add_to_toml(text: &str, key: &str, arguments: &[String]) -> Result<Option<Str
     }
     servers.insert(
         NAME,
-        Item::Table(Table::from_iter([("command", value(NAME)), ("args", value(Array::from_iter(arguments)))])),
+        Item::Table(Table::from_iter([
+            ("command", value(NAME)),
+            ("args", value(Array::from_iter(arguments))),
+        ])),
     );
     let edited = document.to_string();
-    Ok(Some(if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited }))
+    Ok(Some(if text.contains("\r\n") {
+        edited.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        edited
+    }))
 }
 
 /// In one step, through any symlink, and keeping the file's permissions.
@@ -154,7 +196,8 @@ fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     let path = crate::paths::resolve(path).ok_or(ErrorKind::InvalidInput)?;
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     std::fs::create_dir_all(folder)?;
-    let mut spare = tempfile::Builder::new().make_in(folder, |spare| std::fs::File::create_new(spare))?;
+    let mut spare =
+        tempfile::Builder::new().make_in(folder, |spare| std::fs::File::create_new(spare))?;
     if let Ok(metadata) = path.metadata() {
         spare.as_file().set_permissions(metadata.permissions())?;
     }

@@ -28,15 +28,26 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     let row = |tool: &Tool| {
         let command = snapshot.command(&tool.name);
         let is_risky = command.is_some_and(|command| command.risk >= Risk::Confirm);
-        let kind = (if is_risky { CAUTION } else { PLAIN }, command.map_or("built in".into(), |command| kind(command)));
+        let kind = (
+            if is_risky { CAUTION } else { PLAIN },
+            command.map_or("built in".into(), |command| kind(command)),
+        );
         let description = tool
             .description
             .strip_prefix("Execute the shell command: ")
             .map_or(tool.description.clone(), |text| format!("$ {text}"));
-        [(STRONG, tool.name.clone()), (PLAIN, arguments(tool)), kind, (PLAIN, escape(&description))]
+        [
+            (STRONG, tool.name.clone()),
+            (PLAIN, arguments(tool)),
+            kind,
+            (PLAIN, escape(&description)),
+        ]
     };
-    terminal::print(terminal::table(["NAME", "ARGUMENTS", "KIND", "DESCRIPTION"], tools.iter().map(row).collect()))
-        .map(|()| 0)
+    terminal::print(terminal::table(
+        ["NAME", "ARGUMENTS", "KIND", "DESCRIPTION"],
+        tools.iter().map(row).collect(),
+    ))
+    .map(|()| 0)
 }
 
 fn kind(command: &Command) -> String {
@@ -45,22 +56,41 @@ fn kind(command: &Command) -> String {
         (command.mode == Mode::Background, "background"),
         (command.mode == Mode::Repl, "repl"),
         (!command.steps.is_empty(), "steps"),
-        (command.steps.is_empty() && command.sandbox().is_some(), "sandbox"),
+        (
+            command.steps.is_empty() && command.sandbox().is_some(),
+            "sandbox",
+        ),
     ];
-    kinds.iter().filter(|(applies, _)| *applies).map(|(_, name)| *name).collect::<Vec<_>>().join(",")
+    kinds
+        .iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, name)| *name)
+        .collect::<Vec<_>>()
+        .join(",")
 }
 
 /// `NEEDED [OPTIONAL] LIST...`, as usage lines have it.
 fn arguments(tool: &Tool) -> String {
-    let required = tool.input_schema.get("required").and_then(|names| names.as_array());
-    let usage = tool.input_schema["properties"].as_object().into_iter().flatten().map(|(name, schema)| {
-        let dots = if schema["type"] == "array" { "..." } else { "" };
-        if required.is_some_and(|names| names.iter().any(|needed| needed == name)) {
-            format!("{name}{dots}")
-        } else {
-            format!("[{name}{dots}]")
-        }
-    });
+    let required = tool
+        .input_schema
+        .get("required")
+        .and_then(|names| names.as_array());
+    let usage = tool.input_schema["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, schema)| {
+            let dots = if schema["type"] == "array" { "..." } else { "" };
+            if required.is_some_and(|names| names.iter().any(|needed| needed == name)) {
+                format!("{name}{dots}")
+            } else {
+                format!("[{name}{dots}]")
+            }
+        });
     let usage: Vec<_> = usage.collect();
-    if usage.len() > 3 { format!("{} +{}", usage[..2].join(" "), usage.len() - 2) } else { usage.join(" ") }
+    if usage.len() > 3 {
+        format!("{} +{}", usage[..2].join(" "), usage.len() - 2)
+    } else {
+        usage.join(" ")
+    }
 }

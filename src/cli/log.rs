@@ -36,35 +36,68 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
             damaged += 1;
             continue;
         };
-        let same_file = |path: &String| config.is_none() || crate::paths::resolve(Path::new(path)) == config;
-        if *is_ours.entry(entry.config.clone()).or_insert_with_key(same_file) {
+        let same_file =
+            |path: &String| config.is_none() || crate::paths::resolve(Path::new(path)) == config;
+        if *is_ours
+            .entry(entry.config.clone())
+            .or_insert_with_key(same_file)
+        {
             entries.push_back((String::from_utf8_lossy(&line).into_owned(), entry));
-            entries.drain(..entries.len().saturating_sub(options.last.unwrap_or(usize::MAX)));
+            entries.drain(
+                ..entries
+                    .len()
+                    .saturating_sub(options.last.unwrap_or(usize::MAX)),
+            );
         }
     }
     if damaged > 0 {
-        terminal::note(format_args!("skipped {} that could not be read", count(damaged, "line")));
+        terminal::note(format_args!(
+            "skipped {} that could not be read",
+            count(damaged, "line")
+        ));
     }
     if options.json {
-        entries.iter().try_for_each(|(line, _)| terminal::print_json(line))?;
+        entries
+            .iter()
+            .try_for_each(|(line, _)| terminal::print_json(line))?;
     } else if entries.is_empty() {
         terminal::note("No calls have been logged.");
     } else {
         let rows = entries.iter().map(|(_, entry)| row(entry)).collect();
-        terminal::print(terminal::table(["TIME (UTC)", "CLIENT", "CALL", "TOOK", "ENDING"], rows))?;
+        terminal::print(terminal::table(
+            ["TIME (UTC)", "CLIENT", "CALL", "TOOK", "ENDING"],
+            rows,
+        ))?;
     }
     Ok(0)
 }
 
 fn row(entry: &Entry) -> [(anstyle::Style, String); 5] {
     let arguments = entry.arguments.as_object().into_iter().flatten();
-    let call: String = arguments.map(|(name, value)| format!(" {name}={value}")).collect();
-    let tokens = entry.tokens.map_or(String::new(), |tokens| format!(", {}", count(tokens, "Gemini token")));
+    let call: String = arguments
+        .map(|(name, value)| format!(" {name}={value}"))
+        .collect();
+    let tokens = entry.tokens.map_or(String::new(), |tokens| {
+        format!(", {}", count(tokens, "Gemini token"))
+    });
     [
-        (FAINT, escape(&entry.time.chars().take(19).collect::<String>().replace('T', " "))),
+        (
+            FAINT,
+            escape(
+                &entry
+                    .time
+                    .chars()
+                    .take(19)
+                    .collect::<String>()
+                    .replace('T', " "),
+            ),
+        ),
         (PLAIN, escape(&clip(&entry.client, 30))),
         (STRONG, escape(&clip(&format!("{}{call}", entry.tool), 80))),
         (PLAIN, elapsed(Duration::from_millis(entry.duration_ms))),
-        (if entry.ok { PLAIN } else { FAILURE }, escape(&format!("{}{tokens}", entry.ending))),
+        (
+            if entry.ok { PLAIN } else { FAILURE },
+            escape(&format!("{}{tokens}", entry.ending)),
+        ),
     ]
 }

@@ -31,15 +31,21 @@ pub fn main() -> ExitCode {
     crate::process::run_reaper_if_asked();
     // Clients pass a config or nothing, and wait for the start. That needs no parser to be built.
     let options = Options::as_clients_start().map_or_else(Options::from_command_line, Ok);
-    options.and_then(dispatch).unwrap_or_else(Error::report).into()
+    options
+        .and_then(dispatch)
+        .unwrap_or_else(Error::report)
+        .into()
 }
 
 fn dispatch(options: Options) -> Outcome {
     crate::stderr::set_verbose(options.verbose);
     if let Some(folder) = &options.folder {
-        std::env::set_current_dir(folder).map_err(|error| format!("can't enter {}: {error}", folder.display()))?;
+        std::env::set_current_dir(folder)
+            .map_err(|error| format!("can't enter {}: {error}", folder.display()))?;
     }
-    let Some(subcommand) = options.subcommand else { return block_on(serve::run(options.serve, options.config)) };
+    let Some(subcommand) = options.subcommand else {
+        return block_on(serve::run(options.serve, options.config));
+    };
     options.serve.refuse_beside_subcommand()?;
     let config = options.config;
     match subcommand {
@@ -58,14 +64,19 @@ fn dispatch(options: Options) -> Outcome {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Options::command(), "mcp-cli", &mut script);
             // clap_complete spells the hyphen in two ways in its bash script, which then matches no subcommand.
-            terminal::print(String::from_utf8_lossy(&script).replace("mcp__subcmd__cli", "mcp__cli")).map(|()| 0)
+            terminal::print(
+                String::from_utf8_lossy(&script).replace("mcp__subcmd__cli", "mcp__cli"),
+            )
+            .map(|()| 0)
         }
     }
 }
 
 /// One thread: a call is mostly waiting, and a hand-off between threads costs more than its work.
 fn block_on(work: impl Future<Output = Outcome>) -> Outcome {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
     let runtime = runtime.map_err(|error| format!("can't start: {error}"))?;
     let outcome = runtime.block_on(work);
     // Waiting would hang on a blocked read of stdin.

@@ -47,14 +47,27 @@ impl Options {
                 && !path.as_os_str().as_encoded_bytes().starts_with(b"-")
         };
         let is_plain = words.next().is_none() && path.as_ref().is_none_or(is_config);
-        is_plain.then(|| Self { serve: serve::Options { path, ..Default::default() }, ..Self::default() })
+        is_plain.then(|| Self {
+            serve: serve::Options {
+                path,
+                ..Default::default()
+            },
+            ..Self::default()
+        })
     }
 
     /// clap would take a mistyped subcommand for the path of a config.
     pub fn from_command_line() -> Result<Self, Error> {
         let parsed = Self::try_parse();
-        let is_serving = parsed.as_ref().map_or_else(clap::Error::use_stderr, |options| options.subcommand.is_none());
-        let word = std::env::args_os().nth(1).and_then(|word| word.into_string().ok()).unwrap_or_default();
+        let is_serving = parsed
+            .as_ref()
+            .map_or_else(clap::Error::use_stderr, |options| {
+                options.subcommand.is_none()
+            });
+        let word = std::env::args_os()
+            .nth(1)
+            .and_then(|word| word.into_string().ok())
+            .unwrap_or_default();
         if is_serving && word.chars().all(char::is_alphabetic) && !PathBuf::from(&word).is_file() {
             let program = Self::command();
             let names = || program.get_subcommands().map(clap::Command::get_name);
@@ -63,7 +76,11 @@ impl Options {
                     "serve" | "server" | "start" | "stdio" => " To serve, leave it out.".into(),
                     _ => suggestion(&word, names()),
                 };
-                return Err(format!("{} is neither a config file nor a subcommand.{advice}", quote(&word)).into());
+                return Err(format!(
+                    "{} is neither a config file nor a subcommand.{advice}",
+                    quote(&word)
+                )
+                .into());
             }
         }
         Ok(parsed.unwrap_or_else(|error| error.exit()))
@@ -73,16 +90,22 @@ impl Options {
 #[derive(clap::Subcommand)]
 pub enum Subcommand {
     /// Write a config from what the project has
-    #[command(after_help = "Reads the project's build files and runs none of them. Never overwrites a config.")]
+    #[command(
+        after_help = "Reads the project's build files and runs none of them. Never overwrites a config."
+    )]
     Init,
     /// Add this server to a client's project config
     #[command(after_help = "Examples:\n  mcp-cli install copilot\n  mcp-cli install vscode")]
     Install(install::Options),
     /// Validate and lint the config, running nothing
-    #[command(after_help = "Examples:\n  mcp-cli check\n  mcp-cli check --strict --config ci/mcp-cli.json")]
+    #[command(
+        after_help = "Examples:\n  mcp-cli check\n  mcp-cli check --strict --config ci/mcp-cli.json"
+    )]
     Check(check::Options),
     /// Show the tools that an agent gets
-    #[command(after_help = "Examples:\n  mcp-cli list\n  mcp-cli list --json | jq -r '.tools[].name'")]
+    #[command(
+        after_help = "Examples:\n  mcp-cli list\n  mcp-cli list --json | jq -r '.tools[].name'"
+    )]
     List(list::Options),
     /// Run one command, with live output and its exit code
     #[command(after_help = "Examples:
@@ -91,7 +114,9 @@ pub enum Subcommand {
   mcp-cli run test --as-agent")]
     Run(run::Options),
     /// Run the config's smoke cases
-    #[command(after_help = "Examples:\n  mcp-cli smoke\n  mcp-cli smoke build test --jobs 2 --junit smoke.xml")]
+    #[command(
+        after_help = "Examples:\n  mcp-cli smoke\n  mcp-cli smoke build test --jobs 2 --junit smoke.xml"
+    )]
     Smoke(smoke::Options),
     /// Show the edits that await approval, and approve them
     #[command(after_help = "Example:\n  mcp-cli trust")]
@@ -103,7 +128,9 @@ pub enum Subcommand {
     #[command(after_help = "Example:\n  cargo build 2>&1 | mcp-cli explain")]
     Explain,
     /// Have Gemini carry out a request with the config's commands
-    #[command(after_help = "Example:\n  mcp-cli ask \"which files changed in the last three commits?\"")]
+    #[command(
+        after_help = "Example:\n  mcp-cli ask \"which files changed in the last three commits?\""
+    )]
     Ask(ask::Options),
     /// Print the config's JSON Schema
     #[command(after_help = "Example:\n  mcp-cli schema > .vscode/mcp-cli.schema.json")]

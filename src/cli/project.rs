@@ -16,7 +16,8 @@ pub struct Project {
 }
 
 pub fn current_folder() -> Result<PathBuf, Error> {
-    Ok(std::env::current_dir().map_err(|error| format!("the current folder can't be used: {error}"))?)
+    Ok(std::env::current_dir()
+        .map_err(|error| format!("the current folder can't be used: {error}"))?)
 }
 
 /// Whether an agent's tool call is what started this process.
@@ -30,25 +31,37 @@ impl Project {
             return Ok(project);
         }
         let here = current_folder()?.display().to_string();
-        Err(format!("there is no mcp-cli.json in {here} or above it. Run `mcp-cli init`, or name a config").into())
+        Err(format!(
+            "there is no mcp-cli.json in {here} or above it. Run `mcp-cli init`, or name a config"
+        )
+        .into())
     }
 
     pub fn find_if_any(path: Option<PathBuf>) -> Result<Option<Self>, Error> {
         let here = current_folder()?;
         Ok(match path {
             Some(path) => Some(Self::at(&path, here)),
-            None => config::search(&here)
-                .map(|found| Self { searched: Some(found.project), ..Self::at(&found.config, found.folder) }),
+            None => config::search(&here).map(|found| Self {
+                searched: Some(found.project),
+                ..Self::at(&found.config, found.folder)
+            }),
         })
     }
 
     pub fn at(config: &Path, launch_folder: PathBuf) -> Self {
         let config = launch_folder.join(config).components().collect();
-        Self { config, launch_folder, searched: None, state: Arc::new(StateFolder::from_environment()) }
+        Self {
+            config,
+            launch_folder,
+            searched: None,
+            state: Arc::new(StateFolder::from_environment()),
+        }
     }
 
     pub fn load(&self) -> Result<Arc<Snapshot>, Error> {
-        config::load(&self.config, &self.launch_folder).map(Arc::new).map_err(Error::Config)
+        config::load(&self.config, &self.launch_folder)
+            .map(Arc::new)
+            .map_err(Error::Config)
     }
 
     pub fn approvals(&self) -> Arc<Approvals> {

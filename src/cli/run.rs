@@ -38,8 +38,15 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     let project = Project::find(config)?;
     let session = Session::new(&project, project.load()?, "mcp-cli run", options.yes);
     let command = session.command(&options.name)?;
-    let request = Request::new(session.snapshot.clone(), &command.name, arguments(command, &options.arguments)?);
-    let caller = Caller { explain: options.explain.then_some(Explain::Always), ..session.caller() };
+    let request = Request::new(
+        session.snapshot.clone(),
+        &command.name,
+        arguments(command, &options.arguments)?,
+    );
+    let caller = Caller {
+        explain: options.explain.then_some(Explain::Always),
+        ..session.caller()
+    };
     let outcome = if options.as_agent {
         as_agent(&session, request, command, &caller).await
     } else {
@@ -51,20 +58,41 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
 fn arguments(command: &Command, words: &[String]) -> Result<Map<String, Value>, Error> {
     let mut arguments = Map::new();
     for word in words {
-        let example = command.arguments.first().map_or("NAME", |argument| &argument.name);
-        let (name, value) =
-            word.split_once('=').ok_or_else(|| format!("{} names no argument. Write {example}=VALUE", quote(word)))?;
-        let is_list = command.arguments.iter().any(|argument| argument.list && argument.name == name);
+        let example = command
+            .arguments
+            .first()
+            .map_or("NAME", |argument| &argument.name);
+        let (name, value) = word
+            .split_once('=')
+            .ok_or_else(|| format!("{} names no argument. Write {example}=VALUE", quote(word)))?;
+        let is_list = command
+            .arguments
+            .iter()
+            .any(|argument| argument.list && argument.name == name);
         match arguments.get_mut(name) {
             Some(Value::Array(items)) => items.push(value.into()),
-            Some(_) => return Err(format!("{} is given twice, and is not a list", quote(name)).into()),
-            None => drop(arguments.insert(name.into(), if is_list { vec![value].into() } else { value.into() })),
+            Some(_) => {
+                return Err(format!("{} is given twice, and is not a list", quote(name)).into());
+            }
+            None => drop(arguments.insert(
+                name.into(),
+                if is_list {
+                    vec![value].into()
+                } else {
+                    value.into()
+                },
+            )),
         }
     }
     Ok(arguments)
 }
 
-async fn as_agent(session: &Session, mut request: Request, command: &Arc<Command>, caller: &Caller) -> Outcome {
+async fn as_agent(
+    session: &Session,
+    mut request: Request,
+    command: &Arc<Command>,
+    caller: &Caller,
+) -> Outcome {
     let reply = loop {
         let spinner = terminal::spinner(&command.name);
         let called = session.host.call_command(&request, command, caller).await;
@@ -87,13 +115,22 @@ async fn as_agent(session: &Session, mut request: Request, command: &Arc<Command
     Ok(reply
         .run()
         .and_then(|run| run.outcome())
-        .map_or(if reply.is_error { 2 } else { 0 }, |outcome| exit_code(&outcome)))
+        .map_or(if reply.is_error { 2 } else { 0 }, |outcome| {
+            exit_code(&outcome)
+        }))
 }
 
-async fn live(session: &Session, request: &Request, command: &Arc<Command>, caller: &Caller) -> Outcome {
+async fn live(
+    session: &Session,
+    request: &Request,
+    command: &Arc<Command>,
+    caller: &Caller,
+) -> Outcome {
     let permit = session.admit(request, command).await?;
     let interrupt = session.interrupter();
-    let run = session.host.runs.start(&permit, |transcript| transcript.echo_to(Box::new(LiveOutput::new(interrupt))));
+    let run = session.host.runs.start(&permit, |transcript| {
+        transcript.echo_to(Box::new(LiveOutput::new(interrupt)))
+    });
     if command.mode == Mode::Repl {
         tokio::spawn(forward_input(run.clone()));
     }
@@ -102,7 +139,10 @@ async fn live(session: &Session, request: &Request, command: &Arc<Command>, call
         Waited::Cancelled | Waited::OutOfTime => run.stop().await,
     };
     let mut reply = Reply::finished(&run, &outcome, Showing::Excerpt);
-    session.host.explain(request, &permit.plan, caller, &mut reply).await;
+    session
+        .host
+        .explain(request, &permit.plan, caller, &mut reply)
+        .await;
     session.host.record(request, caller, &reply);
     if !session.cancel.is_cancelled() {
         outcome.steps.iter().for_each(terminal::note);
@@ -113,7 +153,10 @@ async fn live(session: &Session, request: &Request, command: &Arc<Command>, call
                 run.secrets.mask(&outcome.headline())
             ));
         }
-        reply.footer.iter().for_each(|line| terminal::note(run.secrets.mask(line)));
+        reply
+            .footer
+            .iter()
+            .for_each(|line| terminal::note(run.secrets.mask(line)));
     }
     Ok(exit_code(&outcome))
 }
@@ -123,9 +166,14 @@ async fn forward_input(run: Arc<Run>) {
     // A line editor that is still starting throws away what was typed ahead.
     run.ready(None).await;
     while let Some(keyboard) = run.input() {
-        let line = tokio::task::spawn_blocking(|| terminal::prompt("")).await.ok().flatten();
+        let line = tokio::task::spawn_blocking(|| terminal::prompt(""))
+            .await
+            .ok()
+            .flatten();
         let answer = run.next_answer();
-        let text = line.as_ref().map_or(END_OF_INPUT.into(), |line| format!("{line}\n"));
+        let text = line
+            .as_ref()
+            .map_or(END_OF_INPUT.into(), |line| format!("{line}\n"));
         if keyboard.send(text.as_bytes()).await.is_err() || line.is_none() {
             return;
         }

@@ -25,16 +25,35 @@ pub struct Session {
 
 impl Session {
     /// Like `make`, this needs no approval of edits, unless an agent's tool call started it.
-    pub fn new(project: &Project, snapshot: Arc<Snapshot>, client: &'static str, yes: bool) -> Self {
-        let gate =
-            Gate { approvals: is_inside_tool().then(|| project.approvals()), allow_dangerous: !is_inside_tool() };
+    pub fn new(
+        project: &Project,
+        snapshot: Arc<Snapshot>,
+        client: &'static str,
+        yes: bool,
+    ) -> Self {
+        let gate = Gate {
+            approvals: is_inside_tool().then(|| project.approvals()),
+            allow_dangerous: !is_inside_tool(),
+        };
         Self::with_gate(project, snapshot, gate, client, yes)
     }
 
-    pub fn with_gate(project: &Project, snapshot: Arc<Snapshot>, gate: Gate, client: &'static str, yes: bool) -> Self {
+    pub fn with_gate(
+        project: &Project,
+        snapshot: Arc<Snapshot>,
+        gate: Gate,
+        client: &'static str,
+        yes: bool,
+    ) -> Self {
         let host = Host::new(gate, project.state.clone());
-        let session =
-            Self { host, snapshot, cancel: CancellationToken::new(), interruption: Arc::default(), client, yes };
+        let session = Self {
+            host,
+            snapshot,
+            cancel: CancellationToken::new(),
+            interruption: Arc::default(),
+            client,
+            yes,
+        };
         let (signal, interrupt) = (termination(), session.interrupter());
         tokio::spawn(async move { interrupt(signal.await) });
         session
@@ -54,18 +73,32 @@ impl Session {
     }
 
     pub fn command(&self, name: &str) -> Result<&Arc<Command>, Error> {
-        let names = self.snapshot.commands.iter().map(|command| command.name.as_str());
+        let names = self
+            .snapshot
+            .commands
+            .iter()
+            .map(|command| command.name.as_str());
         let unknown = || {
-            format!("no command is named {}.{} `mcp-cli list` shows them all.", quote(name), suggestion(name, names))
+            format!(
+                "no command is named {}.{} `mcp-cli list` shows them all.",
+                quote(name),
+                suggestion(name, names)
+            )
         };
-        Ok(self.snapshot.command(&served_name(name)).ok_or_else(unknown)?)
+        Ok(self
+            .snapshot
+            .command(&served_name(name))
+            .ok_or_else(unknown)?)
     }
 
     /// Asks on the terminal where need be. A refusal is audited.
     pub async fn admit(&self, request: &Request, command: &Arc<Command>) -> Result<Permit, String> {
         let mut attempt = request.clone();
         let reason = loop {
-            match Draft::new(&attempt, command).map_err(Halt::from).and_then(|draft| self.host.gate.admit(draft)) {
+            match Draft::new(&attempt, command)
+                .map_err(Halt::from)
+                .and_then(|draft| self.host.gate.admit(draft))
+            {
                 Ok(permit) => return Ok(permit),
                 Err(Halt::Refused(reason)) => break reason,
                 Err(Halt::Ask(mut question)) => {
@@ -77,7 +110,11 @@ impl Session {
                 }
             }
         };
-        Err(self.host.deliver(request, &self.caller(), &Reply::refusal(&reason), None).text.into())
+        Err(self
+            .host
+            .deliver(request, &self.caller(), &Reply::refusal(&reason), None)
+            .text
+            .into())
     }
 
     pub async fn answer(&self, question: &mut Question) -> Answer {
@@ -85,7 +122,9 @@ impl Session {
             return Answer::None;
         }
         if self.yes {
-            return Answer::Yes { typed: question.must_type.clone() };
+            return Answer::Yes {
+                typed: question.must_type.clone(),
+            };
         }
         if !terminal::can_ask() {
             question.unasked = format!(
@@ -96,8 +135,13 @@ impl Session {
         }
         terminal::note(format_args!("{}\n", question.text));
         let by_name = question.must_type.is_some();
-        match self.prompt(if by_name { "Name: " } else { "Run it? [y/N] " }).await {
-            Some(typed) if by_name || terminal::is_yes(Some(&typed)) => Answer::Yes { typed: Some(typed) },
+        match self
+            .prompt(if by_name { "Name: " } else { "Run it? [y/N] " })
+            .await
+        {
+            Some(typed) if by_name || terminal::is_yes(Some(&typed)) => {
+                Answer::Yes { typed: Some(typed) }
+            }
             _ => {
                 question.unasked = "it was not confirmed.".into();
                 Answer::None
@@ -107,12 +151,19 @@ impl Session {
 
     /// A line from stdin. The wait is off the runtime's thread, so that Ctrl-C is still heard.
     pub async fn prompt(&self, text: &'static str) -> Option<String> {
-        self.cancel.run_until_cancelled(tokio::task::spawn_blocking(|| terminal::prompt(text))).await?.ok()?
+        self.cancel
+            .run_until_cancelled(tokio::task::spawn_blocking(|| terminal::prompt(text)))
+            .await?
+            .ok()?
     }
 
     /// Stops whatever still runs.
     pub async fn finish(&self, outcome: Outcome) -> Outcome {
         self.host.runs.shut_down().await;
-        if self.cancel.is_cancelled() { Ok(self.interruption.load(Ordering::Relaxed)) } else { outcome }
+        if self.cancel.is_cancelled() {
+            Ok(self.interruption.load(Ordering::Relaxed))
+        } else {
+            outcome
+        }
     }
 }

@@ -43,18 +43,37 @@ pub struct Options {
 
 pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     let project = Project::find(config)?;
-    let session = Arc::new(Session::new(&project, project.load()?, "mcp-cli smoke", options.yes));
+    let session = Arc::new(Session::new(
+        &project,
+        project.load()?,
+        "mcp-cli smoke",
+        options.yes,
+    ));
     let outcome = run_cases(&session, &options).await;
     // Unlike a list, a run that was cut short is no success.
-    session.finish(if matches!(outcome, Err(Error::ClosedPipe)) { Ok(CUT_SHORT) } else { outcome }).await
+    session
+        .finish(if matches!(outcome, Err(Error::ClosedPipe)) {
+            Ok(CUT_SHORT)
+        } else {
+            outcome
+        })
+        .await
 }
 
 async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
-    let named = options.names.iter().map(|name| Ok(&session.command(name)?.name));
+    let named = options
+        .names
+        .iter()
+        .map(|name| Ok(&session.command(name)?.name));
     let named = named.collect::<Result<Vec<_>, Error>>()?;
     let commands = session.snapshot.commands.iter();
-    let chosen = commands
-        .filter(|command| if named.is_empty() { !command.smoke.is_empty() } else { named.contains(&&command.name) });
+    let chosen = commands.filter(|command| {
+        if named.is_empty() {
+            !command.smoke.is_empty()
+        } else {
+            named.contains(&&command.name)
+        }
+    });
     let cases: Vec<Case> = chosen.flat_map(Case::all_of).collect();
     if cases.is_empty() {
         return Err(
@@ -65,14 +84,25 @@ async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
     // Every question comes first, so that nobody has to wait around for one.
     let mut admitted = Vec::new();
     for case in cases {
-        admitted.push((session.admit(&case.request(session), &case.command).await, case));
+        admitted.push((
+            session.admit(&case.request(session), &case.command).await,
+            case,
+        ));
     }
-    let (began, total, mut report) =
-        (Instant::now(), admitted.len(), Report::new(session.snapshot.clone(), options.json));
+    let (began, total, mut report) = (
+        Instant::now(),
+        admitted.len(),
+        Report::new(session.snapshot.clone(), options.json),
+    );
     let places = Arc::new(Semaphore::new(options.jobs.get().min(total)));
     let mut running = VecDeque::new();
     for (permit, case) in admitted {
-        let (session, places, explain, label) = (session.clone(), places.clone(), options.explain, case.label.clone());
+        let (session, places, explain, label) = (
+            session.clone(),
+            places.clone(),
+            options.explain,
+            case.label.clone(),
+        );
         let judged = tokio::spawn(async move {
             let _place = places.acquire().await;
             case.judge(&session, permit, explain).await
@@ -84,7 +114,9 @@ async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
     let spinner = terminal::spinner("");
     for (index, (label, judged)) in running.into_iter().enumerate() {
         spinner.set_message(format!("{}/{total} {label}", index + 1));
-        let verdict: Verdict = judged.await.map_err(|error| Error::Failed(error.to_string()))?;
+        let verdict: Verdict = judged
+            .await
+            .map_err(|error| Error::Failed(error.to_string()))?;
         spinner.suspend(|| report.add(verdict))?;
     }
     drop(spinner);

@@ -29,7 +29,11 @@ fn written(result: io::Result<()>) -> Result<(), Error> {
 /// Writes to stdout, dropping styles where they aren't wanted.
 pub fn print(text: impl Display) -> Result<(), Error> {
     let mut stdout = anstream::stdout().lock();
-    written(stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush()))
+    written(
+        stdout
+            .write_all(text.to_string().as_bytes())
+            .and_then(|()| stdout.flush()),
+    )
 }
 
 /// Writes one line of JSON, untouched.
@@ -53,13 +57,18 @@ pub fn prompt(text: &str) -> Option<String> {
 }
 
 pub fn is_yes(answer: Option<&str>) -> bool {
-    answer.map(str::trim).is_some_and(|answer| answer.eq_ignore_ascii_case("y") || answer.eq_ignore_ascii_case("yes"))
+    answer.map(str::trim).is_some_and(|answer| {
+        answer.eq_ignore_ascii_case("y") || answer.eq_ignore_ascii_case("yes")
+    })
 }
 
 /// Draws on stderr, and only if that is a terminal. It goes when dropped.
 pub fn spinner(message: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}").expect("a valid template");
-    let spinner = ProgressBar::new_spinner().with_style(style).with_message(message.to_owned());
+    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
+        .expect("a valid template");
+    let spinner = ProgressBar::new_spinner()
+        .with_style(style)
+        .with_message(message.to_owned());
     if !spinner.is_hidden() {
         spinner.enable_steady_tick(Duration::from_millis(100));
     }
@@ -67,12 +76,23 @@ pub fn spinner(message: &str) -> ProgressBar {
 }
 
 /// Aligned columns under a heading. On a terminal, the widest are shortened until a row fits.
-pub fn table<const COLUMNS: usize>(heading: [&str; COLUMNS], rows: Vec<[(Style, String); COLUMNS]>) -> String {
+pub fn table<const COLUMNS: usize>(
+    heading: [&str; COLUMNS],
+    rows: Vec<[(Style, String); COLUMNS]>,
+) -> String {
     const GAP: usize = 2;
-    let rows: Vec<_> = [heading.map(|title| (FAINT, title.to_owned()))].into_iter().chain(rows).collect();
-    let mut widths: [usize; COLUMNS] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0));
-    let screen = terminal_size::terminal_size_of(io::stdout()).map_or(usize::MAX, |(width, _)| width.0.into());
+    let rows: Vec<_> = [heading.map(|title| (FAINT, title.to_owned()))]
+        .into_iter()
+        .chain(rows)
+        .collect();
+    let mut widths: [usize; COLUMNS] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].1.width())
+            .max()
+            .unwrap_or(0)
+    });
+    let screen = terminal_size::terminal_size_of(io::stdout())
+        .map_or(usize::MAX, |(width, _)| width.0.into());
     while widths.iter().sum::<usize>() + GAP * (COLUMNS - 1) > screen
         && let Some(widest) = widths[1..].iter_mut().max().filter(|width| **width > 8)
     {
@@ -83,7 +103,12 @@ pub fn table<const COLUMNS: usize>(heading: [&str; COLUMNS], rows: Vec<[(Style, 
         let mut padding = 0;
         for ((style, cell), width) in row.iter().zip(widths) {
             let cell = fit(cell, width);
-            let _ = write!(text, "{:padding$}{style}{cell}{style:#}", "", padding = padding.min(200));
+            let _ = write!(
+                text,
+                "{:padding$}{style}{cell}{style:#}",
+                "",
+                padding = padding.min(200)
+            );
             padding = width.saturating_sub(cell.width()) + GAP;
         }
         text.push('\n');
@@ -96,7 +121,11 @@ fn fit(cell: &str, width: usize) -> String {
         return cell.into();
     }
     let mut left = width - 1;
-    let fits = |c: &char| left.checked_sub(c.width().unwrap_or(0)).map(|rest| left = rest).is_some();
+    let fits = |c: &char| {
+        left.checked_sub(c.width().unwrap_or(0))
+            .map(|rest| left = rest)
+            .is_some()
+    };
     cell.chars().take_while(fits).chain(['…']).collect()
 }
 
@@ -110,19 +139,35 @@ pub struct LiveOutput<OnFailure> {
 
 impl<OnFailure: FnOnce(u8) + Send> LiveOutput<OnFailure> {
     pub fn new(on_failure: OnFailure) -> Self {
-        Self { shown: String::new(), on_failure: Some(on_failure) }
+        Self {
+            shown: String::new(),
+            on_failure: Some(on_failure),
+        }
     }
 
     /// Writes `text` over the unfinished line, of which it is usually a continuation.
     fn continue_with(&mut self, text: &str) {
-        let restart = if io::stdout().is_terminal() { "\r\x1b[K" } else { "\n" };
-        let parts = text.strip_prefix(&self.shown).map_or([restart, text], |rest| ["", rest]);
+        let restart = if io::stdout().is_terminal() {
+            "\r\x1b[K"
+        } else {
+            "\n"
+        };
+        let parts = text
+            .strip_prefix(&self.shown)
+            .map_or([restart, text], |rest| ["", rest]);
         let mut stdout = io::stdout().lock();
-        let result = parts.iter().try_for_each(|part| stdout.write_all(part.as_bytes())).and_then(|()| stdout.flush());
+        let result = parts
+            .iter()
+            .try_for_each(|part| stdout.write_all(part.as_bytes()))
+            .and_then(|()| stdout.flush());
         if let Err(error) = written(result)
             && let Some(on_failure) = self.on_failure.take()
         {
-            on_failure(if matches!(error, Error::ClosedPipe) { CUT_SHORT } else { error.report() });
+            on_failure(if matches!(error, Error::ClosedPipe) {
+                CUT_SHORT
+            } else {
+                error.report()
+            });
         }
     }
 }

@@ -54,7 +54,13 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
         return Err(Error::Failed("nothing was approved".into()));
     }
     if !approvals.approve(&changes, snapshot.secrets()) {
-        return Err(Error::Failed("nothing was approved, as the approval could not be saved".into()));
+        return Err(Error::Failed(
+            "nothing was approved, as the approval could not be saved".into(),
+        ));
     }
-    terminal::print(format_args!("Approved {}.\n", count(changes.len(), "change"))).map(|()| 0)
+    terminal::print(format_args!(
+        "Approved {}.\n",
+        count(changes.len(), "change")
+    ))
+    .map(|()| 0)
 }

@@ -44,19 +44,32 @@ impl Argument {
         let constraints = argument.constraints();
         if !constraints.is_empty() {
             // Alone first: `a)|(b` is valid only once it is wrapped, and then escapes the anchors.
-            let alone = argument.written.pattern.as_ref().map(|pattern| json!({ "pattern": pattern }));
+            let alone = argument
+                .written
+                .pattern
+                .as_ref()
+                .map(|pattern| json!({ "pattern": pattern }));
             let validator = alone.map_or(Ok(()), |alone| jsonschema::draft7::new(&alone).map(drop));
             let validator = validator.and_then(|()| jsonschema::draft7::new(&constraints.into()));
-            argument.validator = Some(validator.map_err(|_| ("pattern", "is not a regular expression".into()))?.into());
+            argument.validator = Some(
+                validator
+                    .map_err(|_| ("pattern", "is not a regular expression".into()))?
+                    .into(),
+            );
         }
-        let choices = argument
-            .written
-            .choices
-            .as_ref()
-            .map(|choices| choices.iter().map(|choice| argument.accept(&choice.0)).collect());
-        argument.choices = choices.transpose().map_err(|reason| ("enum", format!("has a value that {reason}")))?;
+        let choices = argument.written.choices.as_ref().map(|choices| {
+            choices
+                .iter()
+                .map(|choice| argument.accept(&choice.0))
+                .collect()
+        });
+        argument.choices = choices
+            .transpose()
+            .map_err(|reason| ("enum", format!("has a value that {reason}")))?;
         if let Some(default) = &argument.default {
-            argument.accept_all(default).map_err(|reason| ("default", reason))?;
+            argument
+                .accept_all(default)
+                .map_err(|reason| ("default", reason))?;
         }
         Ok(argument)
     }
@@ -72,7 +85,11 @@ impl Argument {
 
     /// Quoting cuts and escapes a value, after which masking would no longer know a secret.
     pub fn quote(&self, text: &str) -> String {
-        quote(if is_secret_argument(&self.name) { "[masked]" } else { text })
+        quote(if is_secret_argument(&self.name) {
+            "[masked]"
+        } else {
+            text
+        })
     }
 
     pub fn has_pattern(&self) -> bool {
@@ -87,7 +104,9 @@ impl Argument {
         };
         let size = |item: &Value| item.as_str().map_or(1, |text| text.len().max(1));
         if items.iter().map(size).sum::<usize>() > LONGEST_VALUE {
-            return Err("is over the limit of 64 KiB. Put long text in a file, and pass its path".into());
+            return Err(
+                "is over the limit of 64 KiB. Put long text in a file, and pass its path".into(),
+            );
         }
         items.iter().map(|item| self.accept(item)).collect()
     }
@@ -99,14 +118,29 @@ impl Argument {
             Kind::Number => "a number",
             Kind::Boolean => "true or false",
         };
-        let text =
-            self.convert(value).ok_or_else(|| format!("must be {wanted}, not {}", self.quote(&value.to_string())))?;
+        let text = self
+            .convert(value)
+            .ok_or_else(|| format!("must be {wanted}, not {}", self.quote(&value.to_string())))?;
         if text.contains('\0') {
             return Err("holds a NUL character, which no command can receive. Remove it".into());
         }
-        let allowed = self.choices.as_ref().is_none_or(|choices| choices.contains(&text))
-            && self.validator.as_ref().is_none_or(|validator| validator.is_valid(&self.typed(&text)));
-        if allowed { Ok(text) } else { Err(format!("can't be {}. {}", self.quote(&text), self.limits().join(" "))) }
+        let allowed = self
+            .choices
+            .as_ref()
+            .is_none_or(|choices| choices.contains(&text))
+            && self
+                .validator
+                .as_ref()
+                .is_none_or(|validator| validator.is_valid(&self.typed(&text)));
+        if allowed {
+            Ok(text)
+        } else {
+            Err(format!(
+                "can't be {}. {}",
+                self.quote(&text),
+                self.limits().join(" ")
+            ))
+        }
     }
 
     fn convert(&self, value: &Value) -> Option<String> {
@@ -120,12 +154,20 @@ impl Argument {
         match self.kind {
             Kind::String | Kind::Path => Some(text),
             Kind::Boolean => matches!(text.as_str(), "true" | "false").then_some(text),
-            Kind::Integer | Kind::Number => text.parse::<i128>().ok().map(|whole| whole.to_string()).or_else(|| {
-                // Adding zero turns -0 into 0.
-                let number = text.parse::<f64>().ok().filter(|number| number.is_finite())? + 0.0;
-                let is_exactly_whole = number.fract() == 0.0 && number.abs() < 9e15;
-                (self.kind == Kind::Number || is_exactly_whole).then(|| number.to_string())
-            }),
+            Kind::Integer | Kind::Number => text
+                .parse::<i128>()
+                .ok()
+                .map(|whole| whole.to_string())
+                .or_else(|| {
+                    // Adding zero turns -0 into 0.
+                    let number = text
+                        .parse::<f64>()
+                        .ok()
+                        .filter(|number| number.is_finite())?
+                        + 0.0;
+                    let is_exactly_whole = number.fract() == 0.0 && number.abs() < 9e15;
+                    (self.kind == Kind::Number || is_exactly_whole).then(|| number.to_string())
+                }),
         }
     }
 
@@ -138,19 +180,40 @@ impl Argument {
     }
 
     fn constraints(&self) -> Map<String, Value> {
-        let bound = |bound: Option<f64>| bound.and_then(|bound| serde_json::from_str::<Value>(&bound.to_string()).ok());
-        let pattern = self.written.pattern.as_ref().map(|pattern| format!("^(?:{pattern})$").into());
-        let constraints =
-            [("pattern", pattern), ("minimum", bound(self.written.minimum)), ("maximum", bound(self.written.maximum))];
-        constraints.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
+        let bound = |bound: Option<f64>| {
+            bound.and_then(|bound| serde_json::from_str::<Value>(&bound.to_string()).ok())
+        };
+        let pattern = self
+            .written
+            .pattern
+            .as_ref()
+            .map(|pattern| format!("^(?:{pattern})$").into());
+        let constraints = [
+            ("pattern", pattern),
+            ("minimum", bound(self.written.minimum)),
+            ("maximum", bound(self.written.maximum)),
+        ];
+        constraints
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.into(), value?)))
+            .collect()
     }
 
     fn limits(&self) -> Vec<String> {
         let limits = [
-            self.choices.as_ref().map(|choices| format!("One of: {}.", list(choices))),
-            self.written.pattern.as_ref().map(|pattern| format!("Must match `{pattern}`.")),
-            self.written.minimum.map(|minimum| format!("At least {minimum}.")),
-            self.written.maximum.map(|maximum| format!("At most {maximum}.")),
+            self.choices
+                .as_ref()
+                .map(|choices| format!("One of: {}.", list(choices))),
+            self.written
+                .pattern
+                .as_ref()
+                .map(|pattern| format!("Must match `{pattern}`.")),
+            self.written
+                .minimum
+                .map(|minimum| format!("At least {minimum}.")),
+            self.written
+                .maximum
+                .map(|maximum| format!("At most {maximum}.")),
         ];
         limits.into_iter().flatten().collect()
     }
@@ -169,15 +232,26 @@ impl Argument {
         if let Some(choices) = self.choices.as_ref().filter(|_| type_name == "string") {
             schema.insert("enum".into(), json!(choices));
         }
-        let mut schema = if self.list { json!({ "type": "array", "items": schema }) } else { schema.into() };
+        let mut schema = if self.list {
+            json!({ "type": "array", "items": schema })
+        } else {
+            schema.into()
+        };
         let mut notes = self.limits();
         if self.kind == Kind::Path {
             notes.insert(0, "A path inside the project.".into());
         }
-        let default = self.default.as_ref().filter(|_| !is_secret_argument(&self.name));
+        let default = self
+            .default
+            .as_ref()
+            .filter(|_| !is_secret_argument(&self.name));
         if let Some(texts) = default.and_then(|default| self.accept_all(default).ok()) {
             let mut values = texts.iter().map(|text| self.typed(text));
-            schema["default"] = if self.list { values.collect() } else { values.next().into() };
+            schema["default"] = if self.list {
+                values.collect()
+            } else {
+                values.next().into()
+            };
             notes.push(format!("Default: {}.", schema["default"]));
         }
         let description = match (&self.written.description, notes.join(" ")) {

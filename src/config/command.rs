@@ -35,7 +35,9 @@ impl Layer {
     }
 
     pub fn reply_bytes(&self) -> usize {
-        self.settings.max_output_bytes.unwrap_or(DEFAULT_REPLY_BYTES)
+        self.settings
+            .max_output_bytes
+            .unwrap_or(DEFAULT_REPLY_BYTES)
     }
 }
 
@@ -71,7 +73,9 @@ pub struct Command {
 
 impl Command {
     fn setting<T>(&self, pick: impl Fn(&Settings) -> &Option<T>) -> Option<&T> {
-        pick(&self.own.settings).as_ref().or(pick(&self.top.settings).as_ref())
+        pick(&self.own.settings)
+            .as_ref()
+            .or(pick(&self.top.settings).as_ref())
     }
 
     pub fn folder(&self) -> &Path {
@@ -80,8 +84,14 @@ impl Command {
 
     /// The folder as `$PWD` names it, which can't hold `..`.
     pub fn shell_folder(&self) -> PathBuf {
-        let climbs = self.folder().components().any(|part| part == Component::ParentDir);
-        climbs.then(|| crate::paths::resolve(self.folder())).flatten().unwrap_or(self.folder().into())
+        let climbs = self
+            .folder()
+            .components()
+            .any(|part| part == Component::ParentDir);
+        climbs
+            .then(|| crate::paths::resolve(self.folder()))
+            .flatten()
+            .unwrap_or(self.folder().into())
     }
 
     pub fn shell(&self) -> Option<&Vec<String>> {
@@ -89,7 +99,8 @@ impl Command {
     }
 
     pub fn extra_path(&self) -> &[String] {
-        self.setting(|settings| &settings.extra_path).map_or(&[], Vec::as_slice)
+        self.setting(|settings| &settings.extra_path)
+            .map_or(&[], Vec::as_slice)
     }
 
     /// A general timeout is meant for commands that end; each step has its own.
@@ -97,15 +108,21 @@ impl Command {
         if self.mode != Mode::Foreground || !self.steps.is_empty() {
             return self.own.settings.timeout.as_ref()?.duration();
         }
-        self.setting(|settings| &settings.timeout).map_or(Some(DEFAULT_TIMEOUT), |timeout| timeout.duration())
+        self.setting(|settings| &settings.timeout)
+            .map_or(Some(DEFAULT_TIMEOUT), |timeout| timeout.duration())
     }
 
     pub fn reply_bytes(&self) -> usize {
-        self.own.settings.max_output_bytes.unwrap_or(self.top.reply_bytes())
+        self.own
+            .settings
+            .max_output_bytes
+            .unwrap_or(self.top.reply_bytes())
     }
 
     pub fn explain(&self) -> Explain {
-        self.setting(|settings| &settings.explain).copied().unwrap_or_default()
+        self.setting(|settings| &settings.explain)
+            .copied()
+            .unwrap_or_default()
     }
 
     pub fn sandbox(&self) -> Option<SandboxRules> {
@@ -121,17 +138,33 @@ impl Command {
     }
 
     pub fn input_schema(&self) -> Map<String, Value> {
-        let properties: Map<_, _> =
-            self.arguments.iter().map(|argument| (argument.name.clone(), argument.input_schema())).collect();
-        let required = self.arguments.iter().filter(|argument| argument.is_required());
-        object_schema(properties.into(), &required.map(|argument| argument.name.as_str()).collect::<Vec<_>>())
+        let properties: Map<_, _> = self
+            .arguments
+            .iter()
+            .map(|argument| (argument.name.clone(), argument.input_schema()))
+            .collect();
+        let required = self
+            .arguments
+            .iter()
+            .filter(|argument| argument.is_required());
+        object_schema(
+            properties.into(),
+            &required
+                .map(|argument| argument.name.as_str())
+                .collect::<Vec<_>>(),
+        )
     }
 }
 
 pub fn object_schema(properties: Value, required: &[&str]) -> Map<String, Value> {
     let required = (!required.is_empty()).then(|| ("required", json!(required)));
-    let fields = [("type", "object".into()), ("properties", properties)].into_iter().chain(required);
-    fields.chain([("additionalProperties", false.into())]).map(|(key, value)| (key.into(), value)).collect()
+    let fields = [("type", "object".into()), ("properties", properties)]
+        .into_iter()
+        .chain(required);
+    fields
+        .chain([("additionalProperties", false.into())])
+        .map(|(key, value)| (key.into(), value))
+        .collect()
 }
 
 /// For `ready` and `outputMatches`: `^` and `$` match at each line.

@@ -10,8 +10,16 @@ use crate::text::hex;
 
 /// The top-level keys that a command can inherit. Each is approved on its own, so that changing one
 /// doesn't hold up the commands that override it.
-pub const INHERITED: [&str; 8] =
-    ["workingDirectory", "envVars", "envFile", "extraPath", "shell", "maxOutputBytes", "sandbox", "explain"];
+pub const INHERITED: [&str; 8] = [
+    "workingDirectory",
+    "envVars",
+    "envFile",
+    "extraPath",
+    "shell",
+    "maxOutputBytes",
+    "sandbox",
+    "explain",
+];
 
 /// These add to the top-level value, where the others replace it.
 const CUMULATIVE: [&str; 3] = ["workingDirectory", "envVars", "envFile"];
@@ -34,16 +42,24 @@ pub struct Definition {
 
 impl Definition {
     pub(super) fn of_command(name: &str, written: &Value, env_file: Option<&EnvFile>) -> Self {
-        let mut definition = Self { subject: name.into(), facts: BTreeMap::new() };
+        let mut definition = Self {
+            subject: name.into(),
+            facts: BTreeMap::new(),
+        };
         match written {
-            Value::Object(fields) => fields.iter().for_each(|(key, value)| definition.add(key, value, env_file)),
+            Value::Object(fields) => fields
+                .iter()
+                .for_each(|(key, value)| definition.add(key, value, env_file)),
             text => definition.add("command", text, None),
         }
         definition
     }
 
     pub(super) fn of_setting(key: &str, written: &Value, env_file: Option<&EnvFile>) -> Self {
-        let mut definition = Self { subject: format!("({key})"), facts: BTreeMap::new() };
+        let mut definition = Self {
+            subject: format!("({key})"),
+            facts: BTreeMap::new(),
+        };
         definition.add(key, &written[key], env_file);
         definition
     }
@@ -62,12 +78,19 @@ impl Definition {
             ("risk", risk) if risk == "normal" => {}
             ("okExitCodes", Value::Array(codes)) if *codes == [0] => {}
             ("envVars", Value::Object(variables)) => {
-                variables.iter().for_each(|(name, value)| self.shown(format!("envVars {name}"), value.to_string()));
+                variables.iter().for_each(|(name, value)| {
+                    self.shown(format!("envVars {name}"), value.to_string())
+                });
             }
-            ("gemini", Value::Object(settings)) => self.shown(key.into(), approvable(settings).to_string()),
+            ("gemini", Value::Object(settings)) => {
+                self.shown(key.into(), approvable(settings).to_string())
+            }
             ("arguments", Value::Array(arguments)) => {
                 for argument in arguments {
-                    let name = argument.as_str().or(argument["name"].as_str()).unwrap_or_default();
+                    let name = argument
+                        .as_str()
+                        .or(argument["name"].as_str())
+                        .unwrap_or_default();
                     self.shown(
                         format!("argument {name}"),
                         approvable(argument.as_object().unwrap_or(&Map::new())).to_string(),
@@ -77,13 +100,29 @@ impl Definition {
             (_, Value::String(text)) => self.shown(key.into(), text.clone()),
             _ => self.shown(key.into(), value.to_string()),
         }
-        for (name, variable) in env_file.filter(|_| key == "envFile").into_iter().flat_map(|file| &file.variables) {
-            self.facts.insert(format!("envFile {name}"), Fact { digest: variable.origin.clone(), text: None });
+        for (name, variable) in env_file
+            .filter(|_| key == "envFile")
+            .into_iter()
+            .flat_map(|file| &file.variables)
+        {
+            self.facts.insert(
+                format!("envFile {name}"),
+                Fact {
+                    digest: variable.origin.clone(),
+                    text: None,
+                },
+            );
         }
     }
 
     fn shown(&mut self, label: String, text: String) {
-        self.facts.insert(label, Fact { digest: digest(&text), text: Some(text) });
+        self.facts.insert(
+            label,
+            Fact {
+                digest: digest(&text),
+                text: Some(text),
+            },
+        );
     }
 }
 

@@ -40,7 +40,11 @@ pub struct Variable {
 impl EnvFile {
     /// Reads on past a fault, so that the other lines' secrets are known.
     pub(super) fn read(path: &Path, top: Option<&Self>, files: &mut Vec<Seen>) -> Self {
-        let mut file = Self { path: path.into(), exists: true, ..Self::default() };
+        let mut file = Self {
+            path: path.into(),
+            exists: true,
+            ..Self::default()
+        };
         match Seen::read(path, files) {
             Ok(text) => file.parse(&crate::text::with_newlines(&text), top),
             Err(error) if error.kind() == ErrorKind::NotFound => file.exists = false,
@@ -50,22 +54,34 @@ impl EnvFile {
     }
 
     pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.variables.iter().map(|(name, variable)| (name.as_str(), variable.value.as_str()))
+        self.variables
+            .iter()
+            .map(|(name, variable)| (name.as_str(), variable.value.as_str()))
     }
 
     /// Every text of the file that could be a secret, with its variable's name.
     pub(super) fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.values().chain(self.spellings.iter().map(|(name, text)| (name.as_str(), text.as_str())))
+        self.values().chain(
+            self.spellings
+                .iter()
+                .map(|(name, text)| (name.as_str(), text.as_str())),
+        )
     }
 
     fn parse(&mut self, text: &str, top: Option<&Self>) {
         let mut rest = text.trim_start();
         while !rest.is_empty() {
             let line = first_line(rest);
-            let after = if line.starts_with('#') { Ok(&rest[line.len()..]) } else { self.add(rest, top) };
+            let after = if line.starts_with('#') {
+                Ok(&rest[line.len()..])
+            } else {
+                self.add(rest, top)
+            };
             let start = text.len() - rest.len();
             if let Err(fault) = after {
-                self.fault.get_or_insert_with(|| format!("line {} {fault}", text[..start].split('\n').count()));
+                self.fault.get_or_insert_with(|| {
+                    format!("line {} {fault}", text[..start].split('\n').count())
+                });
             }
             rest = after.unwrap_or(&rest[line.len()..]).trim_start();
         }
@@ -78,19 +94,29 @@ impl EnvFile {
             return Err(NOT_A_SETTING);
         };
         let right = &text[left.len() + 1..];
-        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
+        let is_name = name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
         let read = is_name.then(|| split_value(right)).ok_or(NOT_A_SETTING)?;
         if let Ok((_, written, _)) = read
             && !written.replace(r"\$", "").contains("${")
         {
             self.spellings.push((name.into(), written.into()));
         }
-        let read = read.and_then(|(quote, written, after)| Ok((self.evaluate(name, quote, written, top)?, after)));
+        let read = read.and_then(|(quote, written, after)| {
+            Ok((self.evaluate(name, quote, written, top)?, after))
+        });
         let (variable, after) = match read {
             Ok((variable, after)) => (variable, Ok(after)),
             Err(fault) => {
                 let value = first_line(right).trim().trim_matches(['"', '\'']).into();
-                (Variable { value, origin: String::new() }, Err(fault))
+                (
+                    Variable {
+                        value,
+                        origin: String::new(),
+                    },
+                    Err(fault),
+                )
             }
         };
         self.variables.insert(name.into(), variable);
@@ -104,7 +130,8 @@ impl EnvFile {
         mut rest: &str,
         top: Option<&Self>,
     ) -> Result<Variable, &'static str> {
-        let (mut value, mut origin, is_shown) = (String::new(), String::new(), !is_secret_name(name));
+        let (mut value, mut origin, is_shown) =
+            (String::new(), String::new(), !is_secret_name(name));
         while let Some(first) = rest.chars().next() {
             let (literal, length) = match (quote, rest.as_bytes()) {
                 (Some('\''), _) => (first, first.len_utf8()),
@@ -125,25 +152,43 @@ impl EnvFile {
             origin.extend(is_shown.then_some(literal));
             rest = &rest[length..];
         }
-        Ok(Variable { value, origin: digest(origin) })
+        Ok(Variable {
+            value,
+            origin: digest(origin),
+        })
     }
 
     /// The text of `NAME` or `NAME:-default`, and its origin if this file sets it.
-    fn look_up(&mut self, reference: &str, top: Option<&Self>) -> Result<(String, String), &'static str> {
+    fn look_up(
+        &mut self,
+        reference: &str,
+        top: Option<&Self>,
+    ) -> Result<(String, String), &'static str> {
         let (name, default) = reference.split_once(":-").unwrap_or((reference, ""));
-        if name.is_empty() || name.contains(|c: char| !c.is_ascii_alphanumeric() && c != '_') || default.contains("${")
+        if name.is_empty()
+            || name.contains(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            || default.contains("${")
         {
             return Err(BAD_REFERENCE);
         }
         let own = self.variables.get(name);
-        let written = own.or_else(|| top?.variables.get(name)).map(|variable| variable.value.as_str());
+        let written = own
+            .or_else(|| top?.variables.get(name))
+            .map(|variable| variable.value.as_str());
         let inherited = std::env::var(name).ok().filter(|_| name != TOKEN_NAME);
-        let text = written.or(inherited.as_deref()).filter(|text| !text.is_empty()).unwrap_or(default);
+        let text = written
+            .or(inherited.as_deref())
+            .filter(|text| !text.is_empty())
+            .unwrap_or(default);
         self.expanded += text.len();
         if self.expanded > MOST_EXPANDED {
             return Err(TOO_LARGE);
         }
-        Ok((text.into(), own.map(|variable| variable.origin.clone()).unwrap_or_default()))
+        Ok((
+            text.into(),
+            own.map(|variable| variable.origin.clone())
+                .unwrap_or_default(),
+        ))
     }
 }
 
@@ -154,10 +199,20 @@ fn first_line(text: &str) -> &str {
 /// The quote around the value that `text` starts with, the value as written, and what follows it.
 fn split_value(text: &str) -> Result<(Option<char>, &str, &str), &'static str> {
     let start = text.trim_start_matches([' ', '\t']);
-    let Some(quote) = start.chars().next().filter(|first| matches!(first, '"' | '\'')) else {
+    let Some(quote) = start
+        .chars()
+        .next()
+        .filter(|first| matches!(first, '"' | '\''))
+    else {
         let line = first_line(text);
-        let comment = line.match_indices('#').find(|(at, _)| line[..*at].ends_with([' ', '\t']));
-        return Ok((None, line[..comment.map_or(line.len(), |(at, _)| at)].trim(), &text[line.len()..]));
+        let comment = line
+            .match_indices('#')
+            .find(|(at, _)| line[..*at].ends_with([' ', '\t']));
+        return Ok((
+            None,
+            line[..comment.map_or(line.len(), |(at, _)| at)].trim(),
+            &text[line.len()..],
+        ));
     };
     let mut is_escaped = false;
     let closes = |c: char| {
@@ -167,5 +222,9 @@ fn split_value(text: &str) -> Result<(Option<char>, &str, &str), &'static str> {
     };
     let (written, after) = start[1..].split_once(closes).ok_or(BAD_QUOTES)?;
     let trailing = first_line(after).trim();
-    if trailing.is_empty() || trailing.starts_with('#') { Ok((Some(quote), written, after)) } else { Err(BAD_QUOTES) }
+    if trailing.is_empty() || trailing.starts_with('#') {
+        Ok((Some(quote), written, after))
+    } else {
+        Err(BAD_QUOTES)
+    }
 }

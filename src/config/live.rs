@@ -35,7 +35,11 @@ impl LiveConfig {
         Self {
             path: snapshot.source.path.clone(),
             launch_folder: launch_folder.into(),
-            state: Mutex::new(State { files: snapshot.files.clone(), snapshot, trouble: None }),
+            state: Mutex::new(State {
+                files: snapshot.files.clone(),
+                snapshot,
+                trouble: None,
+            }),
             reloads: watch::Sender::new(()),
             on_reload: Box::new(on_reload),
         }
@@ -60,27 +64,48 @@ impl LiveConfig {
     }
 
     pub(super) fn files(&self) -> Vec<PathBuf> {
-        lock(&self.state).files.iter().map(|file| file.path.clone()).collect()
+        lock(&self.state)
+            .files
+            .iter()
+            .map(|file| file.path.clone())
+            .collect()
     }
 
     fn reload(&self, state: &mut State) {
         let loaded = load(&self.path, &self.launch_folder);
-        state.files = loaded.as_ref().map_or_else(|error| error.files.clone(), |snapshot| snapshot.files.clone());
+        state.files = loaded.as_ref().map_or_else(
+            |error| error.files.clone(),
+            |snapshot| snapshot.files.clone(),
+        );
         let (snapshot, trouble) = match loaded {
             Ok(snapshot) => (snapshot, None),
             Err(error) if error.is_missing() => {
-                let trouble = format!("{} is missing, so there are no commands", self.path.display());
-                (Snapshot::empty(&self.path, &self.launch_folder), Some(trouble))
+                let trouble = format!(
+                    "{} is missing, so there are no commands",
+                    self.path.display()
+                );
+                (
+                    Snapshot::empty(&self.path, &self.launch_folder),
+                    Some(trouble),
+                )
             }
             Err(error) => {
-                let trouble = format!("the last good config is still served. Mend {}", error.summary());
-                (state.snapshot.masking_newer_secrets(&mut state.files), Some(trouble))
+                let trouble = format!(
+                    "the last good config is still served. Mend {}",
+                    error.summary()
+                );
+                (
+                    state.snapshot.masking_newer_secrets(&mut state.files),
+                    Some(trouble),
+                )
             }
         };
         match &trouble {
             // Editors and git delete a file on the way to saving it; that removes no approval.
             None => (self.on_reload)(&snapshot),
-            Some(trouble) if state.trouble.as_ref() != Some(trouble) => stderr::say(snapshot.secrets().mask(trouble)),
+            Some(trouble) if state.trouble.as_ref() != Some(trouble) => {
+                stderr::say(snapshot.secrets().mask(trouble))
+            }
             Some(_) => {}
         }
         if snapshot.source.text != state.snapshot.source.text {

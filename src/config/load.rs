@@ -23,20 +23,35 @@ const MOST_COMMANDS: usize = 10_000;
 pub fn load(path: &Path, launch_folder: &Path) -> Result<Snapshot, LoadError> {
     let mut loader = Loader::new(path, launch_folder);
     let text = Seen::read(path, &mut loader.files);
-    let fault = match text.map(|text| Source { path: path.into(), text }) {
+    let fault = match text.map(|text| Source {
+        path: path.into(),
+        text,
+    }) {
         Ok(source) => match loader.load(source) {
             Ok(snapshot) => return Ok(snapshot),
-            Err(source) => Fault::Invalid { source, problems: loader.problems },
+            Err(source) => Fault::Invalid {
+                source,
+                problems: loader.problems,
+            },
         },
-        Err(error) => Fault::Unreadable { path: path.into(), error },
+        Err(error) => Fault::Unreadable {
+            path: path.into(),
+            error,
+        },
     };
-    Err(LoadError { fault, files: loader.files })
+    Err(LoadError {
+        fault,
+        files: loader.files,
+    })
 }
 
 impl Snapshot {
     /// No commands and no settings.
     pub fn empty(path: &Path, launch_folder: &Path) -> Self {
-        let source = Source { path: path.into(), text: String::new() };
+        let source = Source {
+            path: path.into(),
+            text: String::new(),
+        };
         Loader::new(path, launch_folder).build(source, serde_json::json!({ "commands": [] }))
     }
 }
@@ -62,28 +77,47 @@ impl Loader {
 
     /// Hands the source back if there are problems.
     fn load(&mut self, source: Source) -> Result<Snapshot, Source> {
-        let Some(written) = source.parse(&mut self.problems) else { return Err(source) };
-        if written["commands"].as_array().is_some_and(|commands| commands.len() > MOST_COMMANDS) {
+        let Some(written) = source.parse(&mut self.problems) else {
+            return Err(source);
+        };
+        if written["commands"]
+            .as_array()
+            .is_some_and(|commands| commands.len() > MOST_COMMANDS)
+        {
             let message = format!("more than the limit of {MOST_COMMANDS} commands");
-            self.problems.push(Problem::new(Place::Key("/commands".into()), message, "split them between configs"));
+            self.problems.push(Problem::new(
+                Place::Key("/commands".into()),
+                message,
+                "split them between configs",
+            ));
             return Err(source);
         }
         schema::validate(&written, &mut self.problems);
         let snapshot = self.build(source, written);
-        if self.problems.is_empty() { Ok(snapshot) } else { Err(snapshot.source) }
+        if self.problems.is_empty() {
+            Ok(snapshot)
+        } else {
+            Err(snapshot.source)
+        }
     }
 
     /// Goes on past what the schema rejected, so that one report holds every problem.
     fn build(&mut self, source: Source, mut written: Value) -> Snapshot {
         let rejected = self.rejected_parts();
-        let entries = written.get_mut("commands").and_then(Value::as_array_mut).map(std::mem::take);
+        let entries = written
+            .get_mut("commands")
+            .and_then(Value::as_array_mut)
+            .map(std::mem::take);
         let mut accepted = written.as_object().cloned().unwrap_or_default();
         accepted.retain(|key, _| !rejected.contains(&format!("/{key}")));
         accepted.insert("commands".into(), Value::Array(Vec::new()));
         let file: raw::File = self.deserialize(&accepted.into(), "").unwrap_or_default();
         let top = Arc::new(self.layer(file.settings, &self.config_folder.clone(), "", None));
-        let base =
-            if top.settings.working_directory.is_some() { top.folder.clone() } else { self.config_folder.clone() };
+        let base = if top.settings.working_directory.is_some() {
+            top.folder.clone()
+        } else {
+            self.config_folder.clone()
+        };
 
         let (mut commands, mut names) = (Vec::new(), HashMap::new());
         for (index, entry) in entries.iter().flatten().enumerate() {
@@ -112,11 +146,20 @@ impl Loader {
         let keys = INHERITED.iter().chain(&["gemini"]);
         Snapshot {
             source,
-            uses_gemini: file.gemini.is_some() || commands.iter().any(|command| command.explain() != Explain::Never),
+            uses_gemini: file.gemini.is_some()
+                || commands
+                    .iter()
+                    .any(|command| command.explain() != Explain::Never),
             gemini: file.gemini.unwrap_or_default(),
             files: self.files.clone(),
-            by_name: commands.iter().enumerate().map(|(index, command)| (command.name.clone(), index)).collect(),
-            settings: keys.map(|key| Definition::of_setting(key, &written, top.env_file.as_deref())).collect(),
+            by_name: commands
+                .iter()
+                .enumerate()
+                .map(|(index, command)| (command.name.clone(), index))
+                .collect(),
+            settings: keys
+                .map(|key| Definition::of_setting(key, &written, top.env_file.as_deref()))
+                .collect(),
             commands: commands.into_iter().map(Arc::new).collect(),
             top,
             secrets: OnceLock::new(),
@@ -125,17 +168,25 @@ impl Loader {
 
     /// The pointers of the top-level keys, the commands and the commands' keys that have a problem.
     fn rejected_parts(&self) -> HashSet<String> {
-        let pointers = self.problems.iter().filter_map(|problem| match &problem.place {
-            Place::Value(pointer) | Place::Key(pointer) => Some(pointer),
-            Place::Bytes(_) => None,
-        });
-        let start = |pointer: &str, depth| pointer.split('/').take(depth).collect::<Vec<_>>().join("/");
-        pointers.flat_map(|pointer| [2, 3, 4].map(|depth| start(pointer, depth))).collect()
+        let pointers = self
+            .problems
+            .iter()
+            .filter_map(|problem| match &problem.place {
+                Place::Value(pointer) | Place::Key(pointer) => Some(pointer),
+                Place::Bytes(_) => None,
+            });
+        let start =
+            |pointer: &str, depth| pointer.split('/').take(depth).collect::<Vec<_>>().join("/");
+        pointers
+            .flat_map(|pointer| [2, 3, 4].map(|depth| start(pointer, depth)))
+            .collect()
     }
 
     /// Checks each key that is left of a rejected command. How they go together can't be judged yet.
     fn check_remains(&mut self, entry: &Value, place: &str) {
-        let Ok(written) = raw::Command::deserialize(entry) else { return };
+        let Ok(written) = raw::Command::deserialize(entry) else {
+            return;
+        };
         rules::settings(&written.settings, place, &mut self.problems);
         rules::arguments(written.arguments, place, &mut self.problems);
         if let Some(ready) = written.ready {
@@ -143,16 +194,31 @@ impl Loader {
         }
     }
 
-    fn deserialize<'a, T: Deserialize<'a>>(&mut self, written: &'a Value, place: &str) -> Option<T> {
-        let report =
-            |error: serde_json::Error| self.problems.push(Problem::at(place, error.to_string(), "correct the value"));
+    fn deserialize<'a, T: Deserialize<'a>>(
+        &mut self,
+        written: &'a Value,
+        place: &str,
+    ) -> Option<T> {
+        let report = |error: serde_json::Error| {
+            self.problems
+                .push(Problem::at(place, error.to_string(), "correct the value"))
+        };
         T::deserialize(written).map_err(report).ok()
     }
 
-    fn layer(&mut self, settings: Settings, base: &Path, place: &str, top: Option<&Layer>) -> Layer {
+    fn layer(
+        &mut self,
+        settings: Settings,
+        base: &Path,
+        place: &str,
+        top: Option<&Layer>,
+    ) -> Layer {
         rules::settings(&settings, place, &mut self.problems);
         let usual_folder = top.map_or(&self.launch_folder, |top| &top.folder);
-        let folder = settings.working_directory.as_ref().map_or(usual_folder.clone(), |own| base.join(own));
+        let folder = settings
+            .working_directory
+            .as_ref()
+            .map_or(usual_folder.clone(), |own| base.join(own));
         let env_file = settings.env_file.as_ref().map(|name| {
             let read = |path: &PathBuf| {
                 Arc::new(EnvFile::read(path, top.and_then(|top| top.env_file.as_deref()), &mut self.files))
@@ -168,7 +234,11 @@ impl Loader {
             }
             file.clone()
         });
-        Layer { settings, folder: folder.components().collect(), env_file }
+        Layer {
+            settings,
+            folder: folder.components().collect(),
+            env_file,
+        }
     }
 
     fn command(
@@ -180,13 +250,21 @@ impl Loader {
         base: &Path,
     ) -> Option<Command> {
         let written = match entry.as_str() {
-            Some(text) => raw::Command { command: Some(text.into()), ..Default::default() },
+            Some(text) => raw::Command {
+                command: Some(text.into()),
+                ..Default::default()
+            },
             None => self.deserialize(entry, &place)?,
         };
         rules::command(&written, &place, &mut self.problems);
         let own = self.layer(written.settings, base, &place, Some(top));
         let text = written.command.unwrap_or_default();
-        let steps: Vec<_> = written.steps.iter().flatten().map(|step| served_name(step)).collect();
+        let steps: Vec<_> = written
+            .steps
+            .iter()
+            .flatten()
+            .map(|step| served_name(step))
+            .collect();
         Some(Command {
             definition: Definition::of_command(&name, entry, own.env_file.as_deref()),
             description: written.description.unwrap_or_else(|| match &steps[..] {
@@ -200,7 +278,9 @@ impl Loader {
                 (_, Some(true)) => Mode::Background,
                 _ => Mode::Foreground,
             },
-            ready: written.ready.and_then(|ready| rules::pattern(&ready, format!("{place}/ready"), &mut self.problems)),
+            ready: written.ready.and_then(|ready| {
+                rules::pattern(&ready, format!("{place}/ready"), &mut self.problems)
+            }),
             lock: written.lock,
             ok_exit_codes: written.ok_exit_codes.unwrap_or_else(|| vec![0]),
             smoke: match written.smoke {
@@ -221,7 +301,9 @@ impl Loader {
 }
 
 fn tool_name(entry: &Value, index: usize) -> String {
-    entry["name"].as_str().map_or_else(|| format!("execute_command_{}", index + 1), served_name)
+    entry["name"]
+        .as_str()
+        .map_or_else(|| format!("execute_command_{}", index + 1), served_name)
 }
 
 /// Clients take no other characters in a tool's name.

@@ -12,8 +12,14 @@ pub struct LoadError {
 }
 
 pub(super) enum Fault {
-    Unreadable { path: PathBuf, error: io::Error },
-    Invalid { source: Source, problems: Vec<Problem> },
+    Unreadable {
+        path: PathBuf,
+        error: io::Error,
+    },
+    Invalid {
+        source: Source,
+        problems: Vec<Problem>,
+    },
 }
 
 impl LoadError {
@@ -28,7 +34,9 @@ impl LoadError {
     /// The first thing wrong, on one line.
     pub fn summary(&self) -> String {
         match &self.fault {
-            Fault::Unreadable { path, error } => format!("{}: {error}", escape(&path.to_string_lossy())),
+            Fault::Unreadable { path, error } => {
+                format!("{}: {error}", escape(&path.to_string_lossy()))
+            }
             Fault::Invalid { source, problems } => source.summarize(problems),
         }
     }
@@ -37,11 +45,19 @@ impl LoadError {
     pub fn report(&self) -> (String, String) {
         match &self.fault {
             Fault::Unreadable { .. } => {
-                let fix = if self.is_missing() { ". Correct the path, or run `mcp-cli init`" } else { "" };
+                let fix = if self.is_missing() {
+                    ". Correct the path, or run `mcp-cli init`"
+                } else {
+                    ""
+                };
                 (String::new(), format!("can't read {}{fix}", self.summary()))
             }
             Fault::Invalid { source, problems } => {
-                let closing = format!("{} has {}", source.shown_path(), count(problems.len(), "error"));
+                let closing = format!(
+                    "{} has {}",
+                    source.shown_path(),
+                    count(problems.len(), "error")
+                );
                 (source.render(problems, Severity::Error), closing)
             }
         }

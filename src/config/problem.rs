@@ -23,10 +23,18 @@ pub enum Severity {
 
 impl Problem {
     pub fn new(place: Place, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { place, message: message.into(), fix: fix.into() }
+        Self {
+            place,
+            message: message.into(),
+            fix: fix.into(),
+        }
     }
 
-    pub fn at(pointer: impl Into<String>, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub fn at(
+        pointer: impl Into<String>,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
         Self::new(Place::Value(pointer.into()), message, fix)
     }
 }

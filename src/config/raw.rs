@@ -18,7 +18,10 @@ pub struct File {
     #[serde(rename = "$schema")]
     pub _schema: Option<String>,
     /// The allowlist: shell commands, or objects that describe one. Each becomes a tool, in order.
-    #[expect(dead_code, reason = "entries are read one by one, so that each can fail alone")]
+    #[expect(
+        dead_code,
+        reason = "entries are read one by one, so that each can fail alone"
+    )]
     pub commands: Vec<ShortOr<String, Command>>,
     #[serde(flatten)]
     pub settings: Settings,
@@ -63,7 +66,10 @@ pub struct Command {
     /// The tool's name: letters, digits, `_` and `-`. Default `execute_command_N`, N being its place in
     /// the list.
     #[schemars(length(min = 1, max = 64))]
-    #[expect(dead_code, reason = "read earlier, so that an entry with errors still has its name")]
+    #[expect(
+        dead_code,
+        reason = "read earlier, so that an entry with errors still has its name"
+    )]
     pub name: Option<String>,
     /// Tells the agent what the tool does and when to use it.
     pub description: Option<String>,
@@ -235,7 +241,9 @@ pub enum ShortOr<Short, Object> {
     Object(Object),
 }
 
-impl<'de, Short: DeserializeOwned, Object: DeserializeOwned> Deserialize<'de> for ShortOr<Short, Object> {
+impl<'de, Short: DeserializeOwned, Object: DeserializeOwned> Deserialize<'de>
+    for ShortOr<Short, Object>
+{
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Value::deserialize(deserializer)? {
             object @ Value::Object(_) => serde_json::from_value(object).map(Self::Object),
@@ -269,7 +277,9 @@ pub struct Scalar(pub Value);
 
 impl Scalar {
     pub fn text(&self) -> Cow<'_, str> {
-        self.0.as_str().map_or_else(|| self.0.to_string().into(), Cow::from)
+        self.0
+            .as_str()
+            .map_or_else(|| self.0.to_string().into(), Cow::from)
     }
 }
 

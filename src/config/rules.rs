@@ -22,23 +22,43 @@ pub fn settings(settings: &Settings, place: &str, problems: &mut Vec<Problem>) {
         let at = || pointer(&format!("{place}/envVars"), name);
         if name.is_empty() || name.contains(['=', '\0']) {
             let message = format!("{} can't name a variable", quote(name));
-            problems.push(Problem::new(Place::Key(at()), message, r#"write "NAME": "value""#));
-        } else if value.as_ref().is_some_and(|value| value.text().contains('\0')) {
-            problems.push(Problem::at(at(), "a variable can't hold a NUL", "remove it"));
+            problems.push(Problem::new(
+                Place::Key(at()),
+                message,
+                r#"write "NAME": "value""#,
+            ));
+        } else if value
+            .as_ref()
+            .is_some_and(|value| value.text().contains('\0'))
+        {
+            problems.push(Problem::at(
+                at(),
+                "a variable can't hold a NUL",
+                "remove it",
+            ));
         }
     }
     for (index, folder) in settings.extra_path.iter().flatten().enumerate() {
         if std::env::join_paths([folder]).is_err() {
             let at = format!("{place}/extraPath/{index}");
-            problems.push(Problem::at(at, "this is more than one folder", "give each folder an item of its own"));
+            problems.push(Problem::at(
+                at,
+                "this is more than one folder",
+                "give each folder an item of its own",
+            ));
         }
     }
 }
 
 fn timeout(timeout: Option<&Timeout>, place: &str, problems: &mut Vec<Problem>) {
     if timeout.is_some_and(|timeout| timeout.duration().is_none()) {
-        let fix = r#"write "90s", "30m", "2h" or a number of seconds, above zero and at most a year"#;
-        problems.push(Problem::at(format!("{place}/timeout"), "`timeout` is not a length of time", fix));
+        let fix =
+            r#"write "90s", "30m", "2h" or a number of seconds, above zero and at most a year"#;
+        problems.push(Problem::at(
+            format!("{place}/timeout"),
+            "`timeout` is not a length of time",
+            fix,
+        ));
     }
 }
 
@@ -47,24 +67,50 @@ pub fn command(command: &raw::Command, place: &str, problems: &mut Vec<Problem>)
         problems.push(Problem::new(Place::Key(pointer(place, key)), message, fix))
     };
     match (&command.command, &command.steps) {
-        (None, None) => report("command", "this entry has no `command`", "add `command`, or `steps`"),
-        (Some(_), Some(_)) => report("steps", "`steps` takes the place of `command`", "remove one of the two"),
-        (Some(text), _) if text.trim().is_empty() => {
-            report("command", "the command is empty", "fill it in, or remove it")
+        (None, None) => report(
+            "command",
+            "this entry has no `command`",
+            "add `command`, or `steps`",
+        ),
+        (Some(_), Some(_)) => report(
+            "steps",
+            "`steps` takes the place of `command`",
+            "remove one of the two",
+        ),
+        (Some(text), _) if text.trim().is_empty() => report(
+            "command",
+            "the command is empty",
+            "fill it in, or remove it",
+        ),
+        (Some(text), _) if text.contains('\0') => {
+            report("command", "a command can't hold a NUL", "remove it")
         }
-        (Some(text), _) if text.contains('\0') => report("command", "a command can't hold a NUL", "remove it"),
         _ => {}
     }
     let stays_up = command.background == Some(true) || command.repl == Some(true);
     if command.ready.is_some() && !stays_up {
-        report("ready", "`ready` is for a command that stays up", r#"add "background": true"#);
+        report(
+            "ready",
+            "`ready` is for a command that stays up",
+            r#"add "background": true"#,
+        );
     }
     if command.lock.is_some() && stays_up {
-        report("lock", "a command that stays up would never give its lock back", "remove `lock`");
+        report(
+            "lock",
+            "a command that stays up would never give its lock back",
+            "remove `lock`",
+        );
     }
     let own = &command.settings;
     let for_processes = [
-        ("arguments", command.arguments.as_ref().is_some_and(|arguments| !arguments.is_empty())),
+        (
+            "arguments",
+            command
+                .arguments
+                .as_ref()
+                .is_some_and(|arguments| !arguments.is_empty()),
+        ),
         ("background", command.background == Some(true)),
         ("repl", command.repl == Some(true)),
         ("lock", command.lock.is_some()),
@@ -76,10 +122,15 @@ pub fn command(command: &raw::Command, place: &str, problems: &mut Vec<Problem>)
         ("shell", own.shell.is_some()),
         ("sandbox", own.sandbox.is_some()),
     ];
-    for (key, _) in
-        for_processes.iter().filter(|(_, present)| *present && command.command.is_none() && command.steps.is_some())
+    for (key, _) in for_processes
+        .iter()
+        .filter(|(_, present)| *present && command.command.is_none() && command.steps.is_some())
     {
-        report(key, &format!("`{key}` has no effect beside `steps`"), "put it on the commands that the steps name");
+        report(
+            key,
+            &format!("`{key}` has no effect beside `steps`"),
+            "put it on the commands that the steps name",
+        );
     }
 }
 
@@ -104,11 +155,18 @@ pub fn arguments(
     let (mut arguments, mut names, mut has_list) = (Vec::new(), HashSet::new(), false);
     for (index, argument) in written.into_iter().flatten().enumerate() {
         let argument = match argument {
-            ShortOr::Short(name) => raw::Argument { name, ..Default::default() },
+            ShortOr::Short(name) => raw::Argument {
+                name,
+                ..Default::default()
+            },
             ShortOr::Object(argument) => argument,
         };
         let mut report = |key: &str, message: String, fix: &str| {
-            problems.push(Problem::at(format!("{place}/arguments/{index}/{key}"), message, fix));
+            problems.push(Problem::at(
+                format!("{place}/arguments/{index}/{key}"),
+                message,
+                fix,
+            ));
         };
         let (name, kind) = (quote(&argument.name), argument.kind.unwrap_or_default());
         if !is_variable_name(&argument.name) {
@@ -124,12 +182,27 @@ pub fn arguments(
                 "choose another name, such as TARGET or FILE",
             );
         } else if !names.insert(argument.name.clone()) {
-            report("name", format!("the argument {name} is declared twice"), "remove one of the two");
+            report(
+                "name",
+                format!("the argument {name} is declared twice"),
+                "remove one of the two",
+            );
         }
-        let (is_numeric, is_list) = (matches!(kind, Kind::Integer | Kind::Number), argument.list == Some(true));
+        let (is_numeric, is_list) = (
+            matches!(kind, Kind::Integer | Kind::Number),
+            argument.list == Some(true),
+        );
         let misplaced = [
-            ("minimum", argument.minimum.is_some() && !is_numeric, r#"add "type": "integer" or "number""#),
-            ("maximum", argument.maximum.is_some() && !is_numeric, r#"add "type": "integer" or "number""#),
+            (
+                "minimum",
+                argument.minimum.is_some() && !is_numeric,
+                r#"add "type": "integer" or "number""#,
+            ),
+            (
+                "maximum",
+                argument.maximum.is_some() && !is_numeric,
+                r#"add "type": "integer" or "number""#,
+            ),
             (
                 "pattern",
                 argument.pattern.is_some() && !matches!(kind, Kind::String | Kind::Path),
@@ -140,10 +213,17 @@ pub fn arguments(
                 argument.flag.is_some() && (kind != Kind::Boolean || is_list),
                 r#"it is for a single "type": "boolean""#,
             ),
-            ("list", is_list && has_list, r#"a command has one "$@", so only one argument can be a list"#),
+            (
+                "list",
+                is_list && has_list,
+                r#"a command has one "$@", so only one argument can be a list"#,
+            ),
             (
                 "maximum",
-                argument.minimum.zip(argument.maximum).is_some_and(|(low, high)| low > high),
+                argument
+                    .minimum
+                    .zip(argument.maximum)
+                    .is_some_and(|(low, high)| low > high),
                 "it is below `minimum`",
             ),
         ];
@@ -153,23 +233,32 @@ pub fn arguments(
         has_list |= is_list;
         match Argument::new(argument) {
             Ok(argument) => arguments.push(argument),
-            Err((key, reason)) => {
-                report(key, format!("`{key}` {reason}"), "correct it, or the argument's type and constraints")
-            }
+            Err((key, reason)) => report(
+                key,
+                format!("`{key}` {reason}"),
+                "correct it, or the argument's type and constraints",
+            ),
         }
     }
     arguments
 }
 
 fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 fn steers(name: &str) -> bool {
     // Windows reads `path` as `PATH`.
-    let name = if cfg!(windows) { name.to_ascii_uppercase() } else { name.into() };
+    let name = if cfg!(windows) {
+        name.to_ascii_uppercase()
+    } else {
+        name.into()
+    };
     STEERING.split(' ').any(|steering| steering == name)
-        || STEERING_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || STEERING_PREFIXES
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
 }
 
 pub fn smoke(command: &Command, problems: &mut Vec<Problem>) {
@@ -177,7 +266,11 @@ pub fn smoke(command: &Command, problems: &mut Vec<Problem>) {
         let place = format!(
             "{}/smoke{}",
             command.place,
-            if command.smoke.len() > 1 { format!("/{index}") } else { String::new() }
+            if command.smoke.len() > 1 {
+                format!("/{index}")
+            } else {
+                String::new()
+            }
         );
         if let Some(expected) = &case.output_matches {
             pattern(expected, format!("{place}/outputMatches"), problems);
@@ -190,20 +283,38 @@ pub fn gemini(gemini: &raw::Gemini, names: &HashMap<String, usize>, problems: &m
     for (index, set) in gemini.tools.iter().enumerate() {
         if gemini.backend == Some(Backend::Cli) && *set != ToolSet::Research {
             let fix = r#"set "backend": "api", or remove this tool set"#;
-            problems.push(Problem::at(format!("/gemini/tools/{index}"), "this tool set needs the `api` back end", fix));
+            problems.push(Problem::at(
+                format!("/gemini/tools/{index}"),
+                "this tool set needs the `api` back end",
+                fix,
+            ));
         }
     }
     for (index, name) in gemini.ask_commands.iter().flatten().enumerate() {
         if !names.contains_key(name) {
-            problems.push(unknown_command(name, format!("/gemini/askCommands/{index}"), names, problems.len()));
+            problems.push(unknown_command(
+                name,
+                format!("/gemini/askCommands/{index}"),
+                names,
+                problems.len(),
+            ));
         }
     }
 }
 
-pub fn unknown_command(name: &str, place: String, names: &HashMap<String, usize>, reported: usize) -> Problem {
+pub fn unknown_command(
+    name: &str,
+    place: String,
+    names: &HashMap<String, usize>,
+    reported: usize,
+) -> Problem {
     // Each suggestion reads every name.
-    let likely = (reported < 50).then(|| closest(name, names.keys().map(String::as_str))).flatten();
-    let fix =
-        likely.map_or("use the `name` of a command in this file".into(), |likely| format!("did you mean `{likely}`?"));
+    let likely = (reported < 50)
+        .then(|| closest(name, names.keys().map(String::as_str)))
+        .flatten();
+    let fix = likely.map_or(
+        "use the `name` of a command in this file".into(),
+        |likely| format!("did you mean `{likely}`?"),
+    );
     Problem::at(place, format!("no command is named {}", quote(name)), fix)
 }

@@ -16,7 +16,10 @@ struct Committed;
 
 fn generate() -> Value {
     let tidy = RecursiveTransform(|schema: &mut schemars::Schema| {
-        if schema.remove("format").is_some_and(|format| format == "int32") {
+        if schema
+            .remove("format")
+            .is_some_and(|format| format == "int32")
+        {
             schema.insert("minimum".into(), i32::MIN.into());
             schema.insert("maximum".into(), i32::MAX.into());
         }
@@ -25,7 +28,10 @@ fn generate() -> Value {
         }
     });
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    let mut schema = settings.with_transform(tidy).into_generator().into_root_schema_for::<raw::File>();
+    let mut schema = settings
+        .with_transform(tidy)
+        .into_generator()
+        .into_root_schema_for::<raw::File>();
     // VS Code's extensions, which stop it flagging comments in a `.json` file.
     schema.insert("allowComments".into(), true.into());
     schema.insert("allowTrailingCommas".into(), true.into());
@@ -50,19 +56,28 @@ fn describe(error: &ValidationError, schema: &Value, problems: &mut Vec<Problem>
         Some(last) if last.parse::<usize>().is_ok() => "this item".into(),
         Some(key) => quote(key),
     };
-    let rule = error.schema_path().as_str().rsplit_once('/').and_then(|(parent, _)| schema.pointer(parent));
+    let rule = error
+        .schema_path()
+        .as_str()
+        .rsplit_once('/')
+        .and_then(|(parent, _)| schema.pointer(parent));
     let wrong_type = |types: Vec<String>| {
-        let wanted = types.iter().filter(|name| *name != "null").map(|name| match name.as_str() {
-            "array" => "a list in [ ]",
-            "object" => "an object in { }",
-            "boolean" => "true or false",
-            "integer" => "a whole number",
-            "number" => "a number",
-            _ => "a string in double quotes",
-        });
+        let wanted = types
+            .iter()
+            .filter(|name| *name != "null")
+            .map(|name| match name.as_str() {
+                "array" => "a list in [ ]",
+                "object" => "an object in { }",
+                "boolean" => "true or false",
+                "integer" => "a whole number",
+                "number" => "a number",
+                _ => "a string in double quotes",
+            });
         let fix = match at {
             "" => r#"put the list under "commands": { "commands": [...] }"#.into(),
-            _ if at.ends_with("/envVars") => r#"`envVars` takes braces: { "NAME": "value" }"#.into(),
+            _ if at.ends_with("/envVars") => {
+                r#"`envVars` takes braces: { "NAME": "value" }"#.into()
+            }
             _ => format!("write {}", wanted.collect::<Vec<_>>().join(", or ")),
         };
         Problem::at(at, format!("{subject} has the wrong type"), fix)
@@ -70,53 +85,91 @@ fn describe(error: &ValidationError, schema: &Value, problems: &mut Vec<Problem>
     let problem = match error.kind() {
         Kind::AnyOf { context } => {
             let mut types = Vec::new();
-            return match context.iter().find(|branch| !rejects_type(branch, at, &mut types)) {
-                Some(meant) => meant.iter().for_each(|error| describe(error, schema, problems)),
+            return match context
+                .iter()
+                .find(|branch| !rejects_type(branch, at, &mut types))
+            {
+                Some(meant) => meant
+                    .iter()
+                    .for_each(|error| describe(error, schema, problems)),
                 None => problems.push(wrong_type(types)),
             };
         }
         Kind::AdditionalProperties { unexpected } => {
-            let known =
-                || rule.and_then(|rule| rule["properties"].as_object()).into_iter().flat_map(|keys| keys.keys());
+            let known = || {
+                rule.and_then(|rule| rule["properties"].as_object())
+                    .into_iter()
+                    .flat_map(|keys| keys.keys())
+            };
             return problems.extend(unexpected.iter().map(|key| {
                 let fix = choose(key, known().map(String::as_str).collect());
-                Problem::new(Place::Key(pointer(at, key)), format!("unknown key {}", quote(key)), fix)
+                Problem::new(
+                    Place::Key(pointer(at, key)),
+                    format!("unknown key {}", quote(key)),
+                    fix,
+                )
             }));
         }
         // The list of choices that is reported beside it says more.
         Kind::Type { .. } if rule.is_some_and(|rule| rule.get("enum").is_some()) => return,
         Kind::Type { kind } => wrong_type(type_names(kind)),
         Kind::Enum { options } => {
-            let choices = options.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+            let choices = options
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
+                .collect();
             let fix = choose(error.instance().as_str().unwrap_or_default(), choices);
             Problem::at(at, format!("{subject} has an unknown value"), fix)
         }
-        Kind::Required { property } => {
-            Problem::at(at, format!("{subject} has no {property}"), format!("add the key {property}"))
-        }
-        Kind::Minimum { limit } => Problem::at(at, format!("{subject} is too small"), format!("use at least {limit}")),
-        Kind::Maximum { limit } => Problem::at(at, format!("{subject} is too large"), format!("use at most {limit}")),
-        Kind::MaxLength { limit } => {
-            Problem::at(at, format!("{subject} is too long"), format!("use at most {limit} characters"))
-        }
-        Kind::MinItems { .. } | Kind::MinLength { .. } => {
-            Problem::at(at, format!("{subject} is empty"), "fill it in, or remove it")
-        }
-        _ => Problem::at(at, format!("{subject} is not valid"), error.masked().to_string()),
+        Kind::Required { property } => Problem::at(
+            at,
+            format!("{subject} has no {property}"),
+            format!("add the key {property}"),
+        ),
+        Kind::Minimum { limit } => Problem::at(
+            at,
+            format!("{subject} is too small"),
+            format!("use at least {limit}"),
+        ),
+        Kind::Maximum { limit } => Problem::at(
+            at,
+            format!("{subject} is too large"),
+            format!("use at most {limit}"),
+        ),
+        Kind::MaxLength { limit } => Problem::at(
+            at,
+            format!("{subject} is too long"),
+            format!("use at most {limit} characters"),
+        ),
+        Kind::MinItems { .. } | Kind::MinLength { .. } => Problem::at(
+            at,
+            format!("{subject} is empty"),
+            "fill it in, or remove it",
+        ),
+        _ => Problem::at(
+            at,
+            format!("{subject} is not valid"),
+            error.masked().to_string(),
+        ),
     };
     problems.push(problem);
 }
 
 /// Whether a branch of `anyOf` is for another type altogether. If so, adds the types it takes.
 fn rejects_type(branch: &[ValidationError], at: &str, types: &mut Vec<String>) -> bool {
-    branch.iter().filter(|error| error.instance_path().as_str() == at).any(|error| match error.kind() {
-        Kind::Type { kind } => {
-            types.extend(type_names(kind));
-            true
-        }
-        Kind::AnyOf { context } => context.iter().all(|branch| rejects_type(branch, at, types)),
-        _ => false,
-    })
+    branch
+        .iter()
+        .filter(|error| error.instance_path().as_str() == at)
+        .any(|error| match error.kind() {
+            Kind::Type { kind } => {
+                types.extend(type_names(kind));
+                true
+            }
+            Kind::AnyOf { context } => context.iter().all(|branch| rejects_type(branch, at, types)),
+            _ => false,
+        })
 }
 
 fn type_names(kind: &TypeKind) -> Vec<String> {
@@ -135,8 +188,13 @@ fn choose(typed: &str, choices: Vec<&str>) -> String {
         ("cmd", "command"),
         ("required", "optional"),
     ];
-    let known = ELSEWHERE.iter().find(|(theirs, ours)| *theirs == typed && choices.contains(ours));
-    match known.map(|(_, ours)| *ours).or_else(|| closest(typed, choices.iter().copied())) {
+    let known = ELSEWHERE
+        .iter()
+        .find(|(theirs, ours)| *theirs == typed && choices.contains(ours));
+    match known
+        .map(|(_, ours)| *ours)
+        .or_else(|| closest(typed, choices.iter().copied()))
+    {
         Some(likely) => format!("did you mean `{likely}`?"),
         None => format!("use one of: {}", list(choices)),
     }

@@ -23,11 +23,27 @@ pub struct Use {
 }
 
 impl Use {
-    const QUOTED: Self = Self { unquoted: false, arithmetic: false, code: false };
-    const UNQUOTED: Self = Self { unquoted: true, ..Self::QUOTED };
-    const ARITHMETIC: Self = Self { arithmetic: true, ..Self::QUOTED };
-    const CODE: Self = Self { code: true, ..Self::QUOTED };
-    const ANYTHING: Self = Self { unquoted: true, ..Self::CODE };
+    const QUOTED: Self = Self {
+        unquoted: false,
+        arithmetic: false,
+        code: false,
+    };
+    const UNQUOTED: Self = Self {
+        unquoted: true,
+        ..Self::QUOTED
+    };
+    const ARITHMETIC: Self = Self {
+        arithmetic: true,
+        ..Self::QUOTED
+    };
+    const CODE: Self = Self {
+        code: true,
+        ..Self::QUOTED
+    };
+    const ANYTHING: Self = Self {
+        unquoted: true,
+        ..Self::CODE
+    };
 
     fn add(&mut self, other: Self) {
         self.unquoted |= other.unquoted;
@@ -56,7 +72,10 @@ impl Script {
             script
         };
         // The parser panics on a number too large for it, as in `2147483648>file`.
-        std::panic::catch_unwind(walk).unwrap_or(Self { doubt: Use::ANYTHING, ..Self::default() })
+        std::panic::catch_unwind(walk).unwrap_or(Self {
+            doubt: Use::ANYTHING,
+            ..Self::default()
+        })
     }
 
     /// Whether a part that couldn't be read may run any argument.
@@ -89,14 +108,22 @@ impl Script {
     }
 
     fn variable_of(argument: &super::Argument) -> &str {
-        if argument.list { POSITIONAL } else { &argument.name }
+        if argument.list {
+            POSITIONAL
+        } else {
+            &argument.name
+        }
     }
 
     fn mark(&mut self, names: &[String], how: Use) {
-        names.iter().for_each(|name| self.uses.entry(name.clone()).or_default().add(how));
+        names
+            .iter()
+            .for_each(|name| self.uses.entry(name.clone()).or_default().add(how));
     }
 
     fn copy(&mut self, names: &[String], to: &str) {
-        names.iter().for_each(|name| self.copies.entry(name.clone()).or_default().push(to.into()));
+        names
+            .iter()
+            .for_each(|name| self.copies.entry(name.clone()).or_default().push(to.into()));
     }
 }

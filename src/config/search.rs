@@ -13,25 +13,40 @@ pub struct Found {
 }
 
 pub fn repository_root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").exists())
+    folder
+        .ancestors()
+        .find(|folder| folder.join(".git").exists())
 }
 
 /// Looks from `start` up to the repository's root.
 pub fn search(start: &Path) -> Option<Found> {
     let root = repository_root(start);
-    let folders = start.ancestors().take_while(|folder| root.is_none_or(|root| folder.starts_with(root)));
+    let folders = start
+        .ancestors()
+        .take_while(|folder| root.is_none_or(|root| folder.starts_with(root)));
     let is_trusted = |folder: &&Path| root.is_some() || *folder == start || !is_shared(folder);
-    folders.filter(|folder| !folder.ends_with(".vscode")).filter(is_trusted).find_map(|folder| {
-        let config =
-            SEARCHED_NAMES.iter().map(|name| folder.join(name)).find(|config| config.symlink_metadata().is_ok())?;
-        Some(Found { config, folder: folder.into(), project: root.unwrap_or(folder).into() })
-    })
+    folders
+        .filter(|folder| !folder.ends_with(".vscode"))
+        .filter(is_trusted)
+        .find_map(|folder| {
+            let config = SEARCHED_NAMES
+                .iter()
+                .map(|name| folder.join(name))
+                .find(|config| config.symlink_metadata().is_ok())?;
+            Some(Found {
+                config,
+                folder: folder.into(),
+                project: root.unwrap_or(folder).into(),
+            })
+        })
 }
 
 /// Anyone could have left a config in a folder such as `/tmp`.
 #[cfg(unix)]
 fn is_shared(folder: &Path) -> bool {
-    folder.metadata().is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o002 != 0)
+    folder
+        .metadata()
+        .is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o002 != 0)
 }
 
 #[cfg(windows)]

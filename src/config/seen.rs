@@ -28,23 +28,46 @@ impl Seen {
         let stamp = Stamp::of(path);
         let fresh = is_fresh(stamp);
         let text = read_text(path);
-        seen.push(Self { path: path.into(), stamp, text: text.as_deref().ok().filter(|_| fresh).map(Arc::from) });
+        seen.push(Self {
+            path: path.into(),
+            stamp,
+            text: text.as_deref().ok().filter(|_| fresh).map(Arc::from),
+        });
         text
     }
 
     pub fn has_changed(&mut self) -> bool {
         let settled = self.text.is_some() && !is_fresh(self.stamp);
         let changed = Stamp::of(&self.path) != self.stamp
-            || self.text.as_deref().is_some_and(|text| read_text(&self.path).map_or(true, |now| now != text));
+            || self
+                .text
+                .as_deref()
+                .is_some_and(|text| read_text(&self.path).map_or(true, |now| now != text));
         self.text.take_if(|_| settled);
         changed
     }
 }
 
 fn is_fresh(stamp: Option<Stamp>) -> bool {
-    let age = |stamp: Stamp| SystemTime::now().duration_since(stamp.modified).unwrap_or_else(|ahead| ahead.duration());
-    let is_fine = |stamp: Stamp| stamp.modified.duration_since(UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() > 0);
-    stamp.is_some_and(|stamp| age(stamp) < if is_fine(stamp) { FINE_TICK } else { COARSE_TICK })
+    let age = |stamp: Stamp| {
+        SystemTime::now()
+            .duration_since(stamp.modified)
+            .unwrap_or_else(|ahead| ahead.duration())
+    };
+    let is_fine = |stamp: Stamp| {
+        stamp
+            .modified
+            .duration_since(UNIX_EPOCH)
+            .is_ok_and(|time| time.subsec_nanos() > 0)
+    };
+    stamp.is_some_and(|stamp| {
+        age(stamp)
+            < if is_fine(stamp) {
+                FINE_TICK
+            } else {
+                COARSE_TICK
+            }
+    })
 }
 
 /// Reads UTF-8, or UTF-16 with a byte order mark.
@@ -55,7 +78,9 @@ pub fn read_text(path: &Path) -> io::Result<String> {
         return Err(io::Error::other("it is not a regular file"));
     }
     let mut bytes = Vec::with_capacity(metadata.len().min(LARGEST_FILE) as usize + 1);
-    File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    File::open(path)?
+        .take(LARGEST_FILE + 1)
+        .read_to_end(&mut bytes)?;
     if bytes.len() as u64 > LARGEST_FILE {
         return Err(io::Error::other("it is over the limit of 4 MiB"));
     }
@@ -63,7 +88,9 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     match text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {
         Some(at) => {
             let line = text[..at].split('\n').count();
-            Err(io::Error::other(format!("line {line} is not UTF-8 text. Save the file as UTF-8")))
+            Err(io::Error::other(format!(
+                "line {line} is not UTF-8 text. Save the file as UTF-8"
+            )))
         }
         None => Ok(text.into_owned()),
     }

@@ -52,20 +52,35 @@ impl Snapshot {
 
     /// Everything that can be approved.
     pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
-        self.settings.iter().chain(self.commands.iter().map(|command| &command.definition))
+        self.settings
+            .iter()
+            .chain(self.commands.iter().map(|command| &command.definition))
     }
 
     /// What must be approved for `command` itself to run. Its steps are commands too.
-    pub fn definitions_behind<'a>(&'a self, command: &'a Command) -> impl Iterator<Item = &'a Definition> {
-        let inherited = INHERITED.iter().zip(&self.settings).filter(|(key, _)| command.definition.inherits(key));
-        let gemini = self.settings.last().filter(|_| command.explain() != Explain::Never);
-        inherited.map(|(_, setting)| setting).chain(gemini).chain([&command.definition])
+    pub fn definitions_behind<'a>(
+        &'a self,
+        command: &'a Command,
+    ) -> impl Iterator<Item = &'a Definition> {
+        let inherited = INHERITED
+            .iter()
+            .zip(&self.settings)
+            .filter(|(key, _)| command.definition.inherits(key));
+        let gemini = self
+            .settings
+            .last()
+            .filter(|_| command.explain() != Explain::Never);
+        inherited
+            .map(|(_, setting)| setting)
+            .chain(gemini)
+            .chain([&command.definition])
     }
 
     /// What decides which files Gemini's tools can send, and with whose key.
     pub fn definitions_behind_gemini(&self) -> impl Iterator<Item = &Definition> {
-        let matters =
-            |setting: &&Definition| ["(workingDirectory)", "(envFile)", "(gemini)"].contains(&setting.subject.as_str());
+        let matters = |setting: &&Definition| {
+            ["(workingDirectory)", "(envFile)", "(gemini)"].contains(&setting.subject.as_str())
+        };
         self.settings.iter().filter(matters)
     }
 
@@ -73,37 +88,65 @@ impl Snapshot {
     pub fn secrets(&self) -> &Arc<Secrets> {
         self.secrets.get_or_init(|| {
             let inherited = Environment::default();
-            let inherited = inherited.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-            let variables = self.layers().flat_map(Layer::variables).filter_map(|(name, value)| Some((name, value?)));
+            let inherited = inherited
+                .iter()
+                .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
+            let variables = self
+                .layers()
+                .flat_map(Layer::variables)
+                .filter_map(|(name, value)| Some((name, value?)));
             let arguments = self.commands.iter().flat_map(|command| {
-                let defaults =
-                    command.arguments.iter().filter_map(|argument| Some((&argument.name, argument.default.as_ref()?)));
+                let defaults = command
+                    .arguments
+                    .iter()
+                    .filter_map(|argument| Some((&argument.name, argument.default.as_ref()?)));
                 defaults.chain(command.smoke.iter().flat_map(|case| &case.arguments))
             });
             let written: Vec<_> = variables.chain(secret_arguments(arguments)).collect();
             let written = written.iter().map(|(name, value)| (*name, &**value));
-            Arc::new(Secrets::default().with(inherited.chain(written).chain(self.env_files().flat_map(EnvFile::texts))))
+            Arc::new(
+                Secrets::default().with(
+                    inherited
+                        .chain(written)
+                        .chain(self.env_files().flat_map(EnvFile::texts)),
+                ),
+            )
         })
     }
 
     /// For serving on after a bad save. Its commands can print an `envFile` as that is now.
     pub(super) fn masking_newer_secrets(&self, files: &mut Vec<Seen>) -> Self {
-        let newer: Vec<_> = self.env_files().map(|file| EnvFile::read(&file.path, None, files)).collect();
-        Self { secrets: Arc::new(self.secrets().with(newer.iter().flat_map(EnvFile::texts))).into(), ..self.clone() }
+        let newer: Vec<_> = self
+            .env_files()
+            .map(|file| EnvFile::read(&file.path, None, files))
+            .collect();
+        Self {
+            secrets: Arc::new(self.secrets().with(newer.iter().flat_map(EnvFile::texts))).into(),
+            ..self.clone()
+        }
     }
 
     fn layers(&self) -> impl Iterator<Item = &Layer> {
-        self.commands.iter().map(|command| &command.own).chain([&*self.top])
+        self.commands
+            .iter()
+            .map(|command| &command.own)
+            .chain([&*self.top])
     }
 
     fn env_files(&self) -> impl Iterator<Item = &EnvFile> {
         let files = self.layers().filter_map(|layer| layer.env_file.as_deref());
-        files.map(|file| (&file.path, file)).collect::<HashMap<_, _>>().into_values()
+        files
+            .map(|file| (&file.path, file))
+            .collect::<HashMap<_, _>>()
+            .into_values()
     }
 
     /// A path from the config: under the home folder with `~`, and otherwise from the project root.
     pub fn expand(&self, path: &str) -> PathBuf {
-        let in_home = Path::new(path).strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        let in_home = Path::new(path)
+            .strip_prefix("~")
+            .ok()
+            .and_then(|rest| Some(std::env::home_dir()?.join(rest)));
         in_home.unwrap_or_else(|| self.root().join(path))
     }
 
@@ -111,9 +154,14 @@ impl Snapshot {
     pub fn environment(&self, command: &Command) -> Environment {
         let mut environment = Environment::default();
         let gemini_keys = GEMINI_KEY_NAMES.iter().filter(|_| self.uses_gemini);
-        gemini_keys.chain([&TOKEN_NAME]).for_each(|name| environment.unset(name));
+        gemini_keys
+            .chain([&TOKEN_NAME])
+            .for_each(|name| environment.unset(name));
         let layers = [&*command.top, &command.own];
-        layers.iter().flat_map(|layer| layer.file_variables()).for_each(|(name, value)| environment.set(name, value));
+        layers
+            .iter()
+            .flat_map(|layer| layer.file_variables())
+            .for_each(|(name, value)| environment.set(name, value));
         for (name, value) in layers.iter().flat_map(|layer| layer.variables()) {
             match value {
                 Some(value) => environment.set(name, &*value),
@@ -121,10 +169,17 @@ impl Snapshot {
             }
         }
         if !command.extra_path().is_empty() {
-            let usual = environment.get("PATH").into_iter().flat_map(std::env::split_paths);
-            if let Ok(path) =
-                std::env::join_paths(command.extra_path().iter().map(|folder| self.expand(folder)).chain(usual))
-            {
+            let usual = environment
+                .get("PATH")
+                .into_iter()
+                .flat_map(std::env::split_paths);
+            if let Ok(path) = std::env::join_paths(
+                command
+                    .extra_path()
+                    .iter()
+                    .map(|folder| self.expand(folder))
+                    .chain(usual),
+            ) {
                 environment.set("PATH", path);
             }
         }

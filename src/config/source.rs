@@ -48,9 +48,11 @@ impl Source {
     pub fn parse(&self, problems: &mut Vec<Problem>) -> Option<Value> {
         let problem = match self.tree() {
             Ok(Some(tree)) => return Some(convert(tree, 1, false, problems)),
-            Ok(None) => {
-                Problem::new(Place::Bytes(0..0), "the file is empty", r#"start from { "commands": ["git status"] }"#)
-            }
+            Ok(None) => Problem::new(
+                Place::Bytes(0..0),
+                "the file is empty",
+                r#"start from { "commands": ["git status"] }"#,
+            ),
             Err(error) => self.syntax_problem(&error),
         };
         problems.push(problem);
@@ -59,19 +61,31 @@ impl Source {
 
     fn syntax_problem(&self, error: &ParseError) -> Problem {
         let range = error.range().start..error.range().end;
-        let (before, after) = self.text.split_at(self.text.floor_char_boundary(range.start));
+        let (before, after) = self
+            .text
+            .split_at(self.text.floor_char_boundary(range.start));
         let in_bracketed_env_vars = before.rsplit_once("\"envVars\"").is_some_and(|(_, rest)| {
-            rest.trim_start_matches([':', ' ', '\t', '\r', '\n']).starts_with('[') && !rest.contains(']')
+            rest.trim_start_matches([':', ' ', '\t', '\r', '\n'])
+                .starts_with('[')
+                && !rest.contains(']')
         });
         let fix = match error.kind() {
             ParseErrorKind::NestingDepthExceeded => return too_deep(range),
-            _ if in_bracketed_env_vars => r#"`envVars` takes braces: "envVars": { "NAME": "value" }"#,
-            _ if after.starts_with(['“', '”', '‘', '’', '\'']) => "use straight double quotes",
-            ParseErrorKind::ExpectedComma => r#"add a comma; or, for a quote inside a string, write \""#,
+            _ if in_bracketed_env_vars => {
+                r#"`envVars` takes braces: "envVars": { "NAME": "value" }"#
+            }
+            _ if after.starts_with(['“', '”', '‘', '’', '\'']) => {
+                "use straight double quotes"
+            }
+            ParseErrorKind::ExpectedComma => {
+                r#"add a comma; or, for a quote inside a string, write \""#
+            }
             ParseErrorKind::String(_) => {
                 r#"end the string on its line, and write \\ for a backslash and \" for a quote"#
             }
-            ParseErrorKind::ExpectedStringObjectProperty | ParseErrorKind::UnexpectedWord => "put it in double quotes",
+            ParseErrorKind::ExpectedStringObjectProperty | ParseErrorKind::UnexpectedWord => {
+                "put it in double quotes"
+            }
             ParseErrorKind::UnterminatedArray => "close it with `]`",
             ParseErrorKind::UnterminatedObject => "close it with `}`",
             _ => "the file must be JSON; // comments and trailing commas are allowed",
@@ -91,7 +105,10 @@ impl Source {
             .map(|problem| match &problem.place {
                 Place::Value(pointer) => (find(pointer, false), problem),
                 Place::Key(pointer) => (find(pointer, true), problem),
-                Place::Bytes(range) => (self.text.floor_char_boundary(range.start)..range.end, problem),
+                Place::Bytes(range) => (
+                    self.text.floor_char_boundary(range.start)..range.end,
+                    problem,
+                ),
             })
             .collect();
         located.sort_by_key(|(range, _)| range.start);
@@ -99,39 +116,72 @@ impl Source {
     }
 
     pub fn shown_path(&self) -> String {
-        let nearby = std::env::current_dir().ok().and_then(|here| self.path.strip_prefix(here).ok());
+        let nearby = std::env::current_dir()
+            .ok()
+            .and_then(|here| self.path.strip_prefix(here).ok());
         escape(&nearby.unwrap_or(&self.path).to_string_lossy())
     }
 
     /// The line of the value at each JSON pointer.
     pub fn lines_of<'a>(&self, pointers: impl Iterator<Item = &'a str>) -> Vec<usize> {
-        let (tree, newlines) =
-            (self.tree().ok().flatten(), memchr::memchr_iter(b'\n', self.text.as_bytes()).collect::<Vec<_>>());
-        let start = |pointer| tree.as_ref().map_or(0, |tree| find(tree, pointer, false).start);
-        pointers.map(start).map(|start| newlines.partition_point(|&at| at < start) + 1).collect()
+        let (tree, newlines) = (
+            self.tree().ok().flatten(),
+            memchr::memchr_iter(b'\n', self.text.as_bytes()).collect::<Vec<_>>(),
+        );
+        let start = |pointer| {
+            tree.as_ref()
+                .map_or(0, |tree| find(tree, pointer, false).start)
+        };
+        pointers
+            .map(start)
+            .map(|start| newlines.partition_point(|&at| at < start) + 1)
+            .collect()
     }
 
     /// The first problem on one line.
     pub fn summarize(&self, problems: &[Problem]) -> String {
-        let Some((range, problem)) = self.locate(problems).into_iter().next() else { return String::new() };
+        let Some((range, problem)) = self.locate(problems).into_iter().next() else {
+            return String::new();
+        };
         let before = &self.text[..range.start];
-        let column = before.rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1;
-        let others = if problems.len() > 1 { format!(" (and {} more)", problems.len() - 1) } else { String::new() };
-        format!("{}:{}:{column}: {}{others}", self.shown_path(), before.split('\n').count(), problem.message)
+        let column = before
+            .rsplit('\n')
+            .next()
+            .map_or(0, |line| line.chars().count())
+            + 1;
+        let others = if problems.len() > 1 {
+            format!(" (and {} more)", problems.len() - 1)
+        } else {
+            String::new()
+        };
+        format!(
+            "{}:{}:{column}: {}{others}",
+            self.shown_path(),
+            before.split('\n').count(),
+            problem.message
+        )
     }
 
     /// As a compiler would, in colour. `anstream` removes that where it is unwanted.
     pub fn render(&self, problems: &[Problem], severity: Severity) -> String {
-        let level = if severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let level = if severity == Severity::Error {
+            Level::ERROR
+        } else {
+            Level::WARNING
+        };
         let (path, text) = (self.shown_path(), Secrets::blank_out_in_json(&self.text));
         let (mut report, mut line, mut counted) = (String::new(), 1, 0);
         for (range, problem) in self.locate(problems) {
             let start = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
-            let end = text[range.start..].find(['\r', '\n']).map_or(text.len(), |at| range.start + at);
+            let end = text[range.start..]
+                .find(['\r', '\n'])
+                .map_or(text.len(), |at| range.start + at);
             line += text[counted..start].matches('\n').count();
             counted = start;
             let span = range.start - start..text.ceil_char_boundary(range.end).min(end) - start;
-            let snippet = Snippet::source(&text[start..end]).line_start(line).path(&path);
+            let snippet = Snippet::source(&text[start..end])
+                .line_start(line)
+                .path(&path);
             let group = (level.clone().primary_title(&problem.message))
                 .element(snippet.annotation(AnnotationKind::Primary.span(span)))
                 .element(Level::HELP.message(&problem.fix));
@@ -147,7 +197,11 @@ impl Source {
 
 fn too_deep(range: Range<usize>) -> Problem {
     let message = format!("nested deeper than the limit of {DEEPEST_NESTING} levels");
-    Problem::new(Place::Bytes(range), message, "no setting needs this depth; look for unclosed brackets")
+    Problem::new(
+        Place::Bytes(range),
+        message,
+        "no setting needs this depth; look for unclosed brackets",
+    )
 }
 
 /// With `as_written`, numbers become their text, so that version `3.10` doesn't turn into `3.1`.
@@ -168,9 +222,11 @@ fn convert(node: ast::Value, depth: usize, as_written: bool, problems: &mut Vec<
         },
         ast::Value::BooleanLit(boolean) => boolean.value.into(),
         ast::Value::NullKeyword(_) => Value::Null,
-        ast::Value::Array(array) => {
-            array.elements.into_iter().map(|item| convert(item, depth + 1, as_written, problems)).collect()
-        }
+        ast::Value::Array(array) => array
+            .elements
+            .into_iter()
+            .map(|item| convert(item, depth + 1, as_written, problems))
+            .collect(),
         ast::Value::Object(object) => {
             let mut fields = Map::with_capacity(object.properties.len());
             for ast::ObjectProp { name, value, .. } in object.properties {
@@ -180,7 +236,11 @@ fn convert(node: ast::Value, depth: usize, as_written: bool, problems: &mut Vec<
                 let value = convert(value, depth + 1, as_written || holds_text, problems);
                 if fields.insert(key.into(), value).is_some() {
                     let message = format!("duplicate key {}", quote(key));
-                    problems.push(Problem::new(Place::Bytes(span(&name)), message, "remove one of the two"));
+                    problems.push(Problem::new(
+                        Place::Bytes(span(&name)),
+                        message,
+                        "remove one of the two",
+                    ));
                 }
             }
             fields.into()
@@ -193,10 +253,13 @@ fn find(mut node: &ast::Value, pointer: &str, want_key: bool) -> Range<usize> {
     for segment in pointer.split('/').skip(1) {
         let segment = segment.replace("~1", "/").replace("~0", "~");
         let child = match node {
-            ast::Value::Object(object) => object.get(&segment).map(|field| (Some(field.name.range()), &field.value)),
-            ast::Value::Array(array) => {
-                segment.parse().ok().and_then(|index: usize| Some((None, array.elements.get(index)?)))
-            }
+            ast::Value::Object(object) => object
+                .get(&segment)
+                .map(|field| (Some(field.name.range()), &field.value)),
+            ast::Value::Array(array) => segment
+                .parse()
+                .ok()
+                .and_then(|index: usize| Some((None, array.elements.get(index)?))),
             _ => None,
         };
         let Some(child) = child else { break };

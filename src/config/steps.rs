@@ -29,9 +29,19 @@ pub fn link(commands: &mut [Command], names: &HashMap<String, usize>, problems: 
     if commands.iter().all(|command| command.steps.is_empty()) {
         return;
     }
-    let loaded = commands.iter().enumerate().map(|(index, command)| (command.name.clone(), index)).collect();
+    let loaded = commands
+        .iter()
+        .enumerate()
+        .map(|(index, command)| (command.name.clone(), index))
+        .collect();
     let visits = vec![Visit::Unseen; commands.len()];
-    let mut linker = Linker { commands, names, loaded, visits, problems };
+    let mut linker = Linker {
+        commands,
+        names,
+        loaded,
+        visits,
+        problems,
+    };
     for index in 0..linker.commands.len() {
         linker.visit(index, 0);
     }
@@ -48,16 +58,28 @@ impl Linker<'_> {
             let place = format!("{}/steps/{position}", self.commands[index].place);
             let Some(&step) = self.loaded.get(name) else {
                 if !self.names.contains_key(name) {
-                    self.problems.push(rules::unknown_command(name, place, self.names, self.problems.len()));
+                    self.problems.push(rules::unknown_command(
+                        name,
+                        place,
+                        self.names,
+                        self.problems.len(),
+                    ));
                 }
                 continue;
             };
             let visit = if nesting < DEEPEST_STEPS {
                 self.visit(step, nesting + 1)
             } else {
-                Visit::Done { steps: 0, depth: nesting }
+                Visit::Done {
+                    steps: 0,
+                    depth: nesting,
+                }
             };
-            let Visit::Done { steps: inner_steps, depth: inner_depth } = visit else {
+            let Visit::Done {
+                steps: inner_steps,
+                depth: inner_depth,
+            } = visit
+            else {
                 self.problems.push(Problem::at(
                     place,
                     format!("{} is among its own steps", quote(name)),
@@ -67,8 +89,14 @@ impl Linker<'_> {
             };
             (steps, depth) = (steps + inner_steps, depth.max(inner_depth + 1));
             if steps > MOST_STEPS || depth > DEEPEST_STEPS {
-                let message = format!("past the limit of {MOST_STEPS} steps in all, nested {DEEPEST_STEPS} deep");
-                self.problems.push(Problem::at(place, message, "move the sequence into a script"));
+                let message = format!(
+                    "past the limit of {MOST_STEPS} steps in all, nested {DEEPEST_STEPS} deep"
+                );
+                self.problems.push(Problem::at(
+                    place,
+                    message,
+                    "move the sequence into a script",
+                ));
                 (steps, depth) = (0, 0);
                 break;
             }
@@ -79,15 +107,23 @@ impl Linker<'_> {
     }
 
     fn absorb(&mut self, index: usize, step: usize, place: &str) {
-        let Ok([command, step]) = self.commands.get_disjoint_mut([index, step]) else { return };
+        let Ok([command, step]) = self.commands.get_disjoint_mut([index, step]) else {
+            return;
+        };
         command.risk = command.risk.max(step.risk);
         for argument in &step.arguments {
-            match command.arguments.iter().find(|known| known.name == argument.name) {
+            match command
+                .arguments
+                .iter()
+                .find(|known| known.name == argument.name)
+            {
                 None => command.arguments.push(argument.clone()),
                 Some(known) if agree(known, argument) => {}
                 Some(_) => {
-                    let message =
-                        format!("this step declares {} differently from an earlier one", quote(&argument.name));
+                    let message = format!(
+                        "this step declares {} differently from an earlier one",
+                        quote(&argument.name)
+                    );
                     self.problems.push(Problem::at(
                         place,
                         message,

@@ -39,16 +39,24 @@ impl LiveConfig {
     fn follow_events(&self) -> notify::Result<std::convert::Infallible> {
         let (sender, events) = mpsc::channel();
         // Without the mask, reading the config would count as an event.
-        let mut watcher = RecommendedWatcher::new(sender, Config::default().with_event_kinds(EventKindMask::CORE))?;
+        let mut watcher = RecommendedWatcher::new(
+            sender,
+            Config::default().with_event_kinds(EventKindMask::CORE),
+        )?;
         let mut watched: Vec<PathBuf> = Vec::new();
         loop {
             let paths = self.paths_that_matter();
             for folder in watched.drain(..) {
                 let _ = watcher.unwatch(&folder);
             }
-            watched.extend(
-                paths.iter().filter_map(|path| Some(path.ancestors().skip(1).find(|folder| folder.is_dir())?.into())),
-            );
+            watched.extend(paths.iter().filter_map(|path| {
+                Some(
+                    path.ancestors()
+                        .skip(1)
+                        .find(|folder| folder.is_dir())?
+                        .into(),
+                )
+            }));
             for folder in &watched {
                 watcher
                     .watch(folder, RecursiveMode::NonRecursive)
@@ -58,7 +66,10 @@ impl LiveConfig {
             if paths == self.paths_that_matter() && watched.iter().all(|folder| folder.is_dir()) {
                 let matters = |event: &notify::Event| {
                     event.need_rescan()
-                        || event.paths.iter().any(|changed| paths.iter().any(|path| path.starts_with(changed)))
+                        || event
+                            .paths
+                            .iter()
+                            .any(|changed| paths.iter().any(|path| path.starts_with(changed)))
                 };
                 events
                     .iter()

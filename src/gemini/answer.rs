@@ -27,8 +27,17 @@ impl Answer {
             return finish.and(Err(EMPTY.into()));
         }
         let model_version = response["modelVersion"].as_str().unwrap_or(&model).into();
-        let content = response.pointer_mut("/candidates/0/content").map(Value::take).unwrap_or_default();
-        Ok(Self { model, model_version, content, shown, finish })
+        let content = response
+            .pointer_mut("/candidates/0/content")
+            .map(Value::take)
+            .unwrap_or_default();
+        Ok(Self {
+            model,
+            model_version,
+            content,
+            shown,
+            finish,
+        })
     }
 
     pub fn text(&self) -> String {
@@ -45,21 +54,39 @@ fn parts(content: &Value) -> impl Iterator<Item = &Value> {
 }
 
 fn text_of(content: &Value) -> String {
-    parts(content).filter(|part| part["thought"] != true).filter_map(|part| part["text"].as_str()).collect()
+    parts(content)
+        .filter(|part| part["thought"] != true)
+        .filter_map(|part| part["text"].as_str())
+        .collect()
 }
 
 /// The text, then a line for each function call, and for whatever a reply of text can't hold.
 pub(super) fn show(response: &Value) -> String {
     let content = &response["candidates"][0]["content"];
     let mut shown = text_of(content);
-    let others = parts(content).filter_map(|part| match (part.get("functionCall"), part.get("inlineData")) {
-        (Some(call), _) => Some(json!({ "functionCall": call }).to_string()),
-        (_, Some(data)) => Some(format!("[left out: {} data]", data["mimeType"].as_str().unwrap_or("binary"))),
-        _ => None,
+    let others = parts(content).filter_map(|part| {
+        match (part.get("functionCall"), part.get("inlineData")) {
+            (Some(call), _) => Some(json!({ "functionCall": call }).to_string()),
+            (_, Some(data)) => Some(format!(
+                "[left out: {} data]",
+                data["mimeType"].as_str().unwrap_or("binary")
+            )),
+            _ => None,
+        }
     });
-    let more = response["candidates"].get(1).map(|_| "[left out: the other candidates]".to_owned());
+    let more = response["candidates"]
+        .get(1)
+        .map(|_| "[left out: the other candidates]".to_owned());
     for line in others.chain(more) {
-        shown.extend([if shown.is_empty() || shown.ends_with('\n') { "" } else { "\n" }, &line, "\n"]);
+        shown.extend([
+            if shown.is_empty() || shown.ends_with('\n') {
+                ""
+            } else {
+                "\n"
+            },
+            &line,
+            "\n",
+        ]);
     }
     shown
 }
@@ -70,9 +97,9 @@ pub(super) fn check_finish(response: &Value) -> Result<(), Failure> {
     }
     match response["candidates"][0]["finishReason"].as_str() {
         Some("STOP") => Ok(()),
-        Some("MAX_TOKENS") => {
-            Err("the answer was cut off. Raise `maxOutputTokens`, which thinking counts against".into())
-        }
+        Some("MAX_TOKENS") => Err(
+            "the answer was cut off. Raise `maxOutputTokens`, which thinking counts against".into(),
+        ),
         Some(reason) => Err(format!("the answer was stopped ({})", quote(reason))),
         None => Err("the response held no finished answer".into()),
     }
@@ -80,6 +107,12 @@ pub(super) fn check_finish(response: &Value) -> Result<(), Failure> {
 
 /// The JSON object in an answer. The CLI has no schema to hold the model to, so it may come in a code fence.
 pub fn structured<T: DeserializeOwned>(text: &str) -> Result<T, Failure> {
-    let object = text.find('{').and_then(|start| serde_json::Deserializer::from_str(&text[start..]).into_iter().next());
-    object.and_then(Result::ok).ok_or_else(|| "the answer was not in the form that was asked for".into())
+    let object = text.find('{').and_then(|start| {
+        serde_json::Deserializer::from_str(&text[start..])
+            .into_iter()
+            .next()
+    });
+    object
+        .and_then(Result::ok)
+        .ok_or_else(|| "the answer was not in the form that was asked for".into())
 }

@@ -30,12 +30,16 @@ impl Cache {
         let cell = {
             let mut entries = lock(&self.0);
             entries.retain(|(_, made, _)| made.elapsed() < LIFETIME);
-            entries.iter().find(|(known, ..)| *known == key).map(|(.., cell)| cell.clone()).unwrap_or_else(|| {
-                let cell = Arc::<OnceCell<String>>::default();
-                entries.truncate(MOST_ENTRIES - 1);
-                entries.push_front((key.clone(), Instant::now(), cell.clone()));
-                cell
-            })
+            entries
+                .iter()
+                .find(|(known, ..)| *known == key)
+                .map(|(.., cell)| cell.clone())
+                .unwrap_or_else(|| {
+                    let cell = Arc::<OnceCell<String>>::default();
+                    entries.truncate(MOST_ENTRIES - 1);
+                    entries.push_front((key.clone(), Instant::now(), cell.clone()));
+                    cell
+                })
         };
         let answer = cell.get_or_try_init(|| ask).await?.clone();
         if answer.len() > LONGEST_KEPT {

@@ -16,7 +16,9 @@ impl Client {
     /// With `think_little`, models that think hard by default are told not to: it eats the answer's tokens.
     pub async fn generate(&self, body: &Value, think_little: bool) -> Result<Answer, Failure> {
         self.in_time(async {
-            let (model, response) = self.first_to_accept("generateContent", body, think_little).await?;
+            let (model, response) = self
+                .first_to_accept("generateContent", body, think_little)
+                .await?;
             let response = read_json(response).await?;
             self.spend(&response["usageMetadata"]["totalTokenCount"]);
             Answer::read(model, response)
@@ -33,8 +35,14 @@ impl Client {
         let key = digest(Endpoint::find(&self.snapshot)?.key);
         let mut reasons: Vec<(Vec<&str>, String)> = Vec::new();
         for model in &self.models {
-            let (path, name) = (format!("{}:{method}", Call::resource("models", model)?), format!("{key} {model}"));
-            let resting = lock(&self.shared.resting).get(&name).filter(|(until, _)| *until > Instant::now()).cloned();
+            let (path, name) = (
+                format!("{}:{method}", Call::resource("models", model)?),
+                format!("{key} {model}"),
+            );
+            let resting = lock(&self.shared.resting)
+                .get(&name)
+                .filter(|(until, _)| *until > Instant::now())
+                .cloned();
             let mut think_little = think_little && takes_thinking_level(model);
             let reason = loop {
                 if let Some((_, reason)) = &resting {
@@ -44,7 +52,10 @@ impl Client {
                 if think_little {
                     body["generationConfig"]["thinkingConfig"] = json!({ "thinkingLevel": "LOW" });
                 }
-                let refusal = match self.try_exchange(Call::new("POST", &path, Some(&body))).await? {
+                let refusal = match self
+                    .try_exchange(Call::new("POST", &path, Some(&body)))
+                    .await?
+                {
                     Ok(response) => return Ok((model.clone(), response)),
                     Err(refusal) => refusal,
                 };

@@ -26,16 +26,25 @@ const SCRIPT: &str = r#"exec "$1" --output-format json --model "$2" --admin-poli
 /// From the server's own `PATH`: no config can put another program in its place.
 pub fn program() -> Result<PathBuf, Failure> {
     let path = std::env::var_os("PATH");
-    let found = find_program("gemini", path.as_deref(), &std::env::temp_dir()).filter(|program| program.is_absolute());
-    found.ok_or_else(|| "`gemini` is not on the PATH. Install it with `npm install -g @google/gemini-cli`".into())
+    let found = find_program("gemini", path.as_deref(), &std::env::temp_dir())
+        .filter(|program| program.is_absolute());
+    found.ok_or_else(|| {
+        "`gemini` is not on the PATH. Install it with `npm install -g @google/gemini-cli`".into()
+    })
 }
 
 pub async fn ask(client: &Client, prompt: &Prompt) -> Result<(String, String), Failure> {
-    let (workspace, scratch) =
-        prepare(client, prompt).map_err(|error| format!("can't set up the Gemini CLI's folder: {error}"))?;
+    let (workspace, scratch) = prepare(client, prompt)
+        .map_err(|error| format!("can't set up the Gemini CLI's folder: {error}"))?;
     let mut environment = Environment::default();
     // Unlike `--skip-trust`, this variable makes the workspace's settings apply.
-    for name in ["GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_NO_RELAUNCH", "NO_BROWSER", GEMINI_MARKER, TOOL_MARKER] {
+    for name in [
+        "GEMINI_CLI_TRUST_WORKSPACE",
+        "GEMINI_CLI_NO_RELAUNCH",
+        "NO_BROWSER",
+        GEMINI_MARKER,
+        TOOL_MARKER,
+    ] {
         environment.set(name, "true");
     }
     environment.set("GEMINI_SYSTEM_MD", scratch.path().join("system.md"));
@@ -47,12 +56,25 @@ pub async fn ask(client: &Client, prompt: &Prompt) -> Result<(String, String), F
         environment.set("GEMINI_API_KEY", key);
     }
     // It falls back to other models by itself, so it is given one.
-    let words =
-        [SCRIPT, "mcp-cli", &program()?.to_string_lossy(), &client.models[0], &scratch.path().to_string_lossy()]
-            .map(String::from);
-    let launch =
-        Launch { shell: None, words: words.into(), folder: workspace, environment, sandbox: None, interactive: false };
-    let (ending, stdout) = run_unlisted(&launch, LARGEST_RESPONSE).await.map_err(|error| error.to_string())?;
+    let words = [
+        SCRIPT,
+        "mcp-cli",
+        &program()?.to_string_lossy(),
+        &client.models[0],
+        &scratch.path().to_string_lossy(),
+    ]
+    .map(String::from);
+    let launch = Launch {
+        shell: None,
+        words: words.into(),
+        folder: workspace,
+        environment,
+        sandbox: None,
+        interactive: false,
+    };
+    let (ending, stdout) = run_unlisted(&launch, LARGEST_RESPONSE)
+        .await
+        .map_err(|error| error.to_string())?;
     super::client::check_size(stdout.len())?;
     let result = last_object(&String::from_utf8_lossy(&stdout));
     let models = || result["stats"]["models"].as_object().into_iter().flatten();
@@ -60,15 +82,37 @@ pub async fn ask(client: &Client, prompt: &Prompt) -> Result<(String, String), F
     match result["response"].as_str() {
         // It exits with 0 after a blocked prompt too.
         Some(text) if ending == Ending::Exited(Exit::Code(0)) && result.get("error").is_none() => {
-            Ok((text.into(), models().next_back().map_or(&client.models[0], |(model, _)| model).clone()))
+            Ok((
+                text.into(),
+                models()
+                    .next_back()
+                    .map_or(&client.models[0], |(model, _)| model)
+                    .clone(),
+            ))
         }
         _ => {
-            let stderr = crate::config::read_text(&scratch.path().join("stderr")).unwrap_or_default();
-            let reported = if result.get("error").is_some() { result.clone() } else { last_object(&stderr) };
-            let said =
-                reported["error"]["message"].as_str().or(stderr.trim().lines().last()).unwrap_or("it gave no answer");
-            let said = client.snapshot.secrets().mask(said).split_whitespace().collect::<Vec<_>>().join(" ");
-            Err(format!("the Gemini CLI ended with {ending}: {}", escape(&clip(&said, 300))))
+            let stderr =
+                crate::config::read_text(&scratch.path().join("stderr")).unwrap_or_default();
+            let reported = if result.get("error").is_some() {
+                result.clone()
+            } else {
+                last_object(&stderr)
+            };
+            let said = reported["error"]["message"]
+                .as_str()
+                .or(stderr.trim().lines().last())
+                .unwrap_or("it gave no answer");
+            let said = client
+                .snapshot
+                .secrets()
+                .mask(said)
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ");
+            Err(format!(
+                "the Gemini CLI ended with {ending}: {}",
+                escape(&clip(&said, 300))
+            ))
         }
     }
 }
@@ -82,7 +126,8 @@ fn last_object(text: &str) -> Value {
 /// The folder to run in, which holds nothing that `@path` could send, and one for this call's files.
 /// Both are under the user's cache, since the CLI loads any `.env` above its folder, as in `/tmp`.
 fn prepare(client: &Client, prompt: &Prompt) -> io::Result<(PathBuf, tempfile::TempDir)> {
-    let cache = crate::paths::own_folder("XDG_CACHE_HOME", ".cache").ok_or(io::ErrorKind::NotFound)?;
+    let cache =
+        crate::paths::own_folder("XDG_CACHE_HOME", ".cache").ok_or(io::ErrorKind::NotFound)?;
     // The CLI keeps a history for each folder that it has run in, so the folder is reused.
     let workspace = cache.join(format!("gemini-{}", client.max_output_tokens));
     crate::paths::create_private_folder(&workspace.join(".gemini"))?;
@@ -104,7 +149,10 @@ fn prepare(client: &Client, prompt: &Prompt) -> io::Result<(PathBuf, tempfile::T
     });
     let write = |name: &str, text: &str| std::fs::write(scratch.path().join(name), text);
     write("settings.json", &settings.to_string())?;
-    std::fs::rename(scratch.path().join("settings.json"), workspace.join(".gemini/settings.json"))?;
+    std::fs::rename(
+        scratch.path().join("settings.json"),
+        workspace.join(".gemini/settings.json"),
+    )?;
     write("deny.toml", DENY_ALL)?;
     write(
         "system.md",
@@ -114,6 +162,9 @@ fn prepare(client: &Client, prompt: &Prompt) -> io::Result<(PathBuf, tempfile::T
         ),
     )?;
     // A leading `/` would run a slash command, and `@name` would read a file.
-    write("prompt", &format!("Data:\n{}", prompt.data.replace('@', r"\u0040")))?;
+    write(
+        "prompt",
+        &format!("Data:\n{}", prompt.data.replace('@', r"\u0040")),
+    )?;
     Ok((workspace, scratch))
 }

@@ -16,7 +16,11 @@ use crate::config::{Backend, Snapshot, digest};
 use crate::output::Masked;
 
 /// Cheapest first. Chosen on price and life span, not on measured quality.
-const DEFAULT_MODELS: [&str; 3] = ["gemini-3.5-flash-lite", "gemini-3.1-flash-lite", "gemini-3.8-flash"];
+const DEFAULT_MODELS: [&str; 3] = [
+    "gemini-3.5-flash-lite",
+    "gemini-3.1-flash-lite",
+    "gemini-3.8-flash",
+];
 
 /// Prose takes about four; logs and code take fewer.
 const BYTES_PER_TOKEN: usize = 3;
@@ -60,7 +64,10 @@ impl Client {
         Self {
             shared: shared.clone(),
             snapshot: snapshot.clone(),
-            models: settings.models.clone().unwrap_or_else(|| DEFAULT_MODELS.map(String::from).into()),
+            models: settings
+                .models
+                .clone()
+                .unwrap_or_else(|| DEFAULT_MODELS.map(String::from).into()),
             max_input_tokens: settings.max_input_tokens.unwrap_or(30_000),
             max_output_tokens: settings.max_output_tokens.unwrap_or(2048),
             timeout: settings
@@ -79,15 +86,24 @@ impl Client {
     /// How a request would be made, or why none can be. Makes none.
     pub fn readiness(&self) -> Result<String, Failure> {
         if std::env::var_os(GEMINI_MARKER).is_some() {
-            return Err("this mcp-cli was started by the Gemini CLI that another one is running".into());
+            return Err(
+                "this mcp-cli was started by the Gemini CLI that another one is running".into(),
+            );
         }
         if self.uses_cli() {
-            return Ok(format!("{} with {}", cli::program()?.display(), self.models[0]));
+            return Ok(format!(
+                "{} with {}",
+                cli::program()?.display(),
+                self.models[0]
+            ));
         }
         http::UNAVAILABLE.map_or(Ok(()), Err)?;
         Endpoint::find(&self.snapshot)?;
         let name = find_key(&self.snapshot).map_or("", |(name, _)| name);
-        Ok(format!("the API with the key in {name}, trying {}", self.models.join(", ")))
+        Ok(format!(
+            "the API with the key in {name}, trying {}",
+            self.models.join(", ")
+        ))
     }
 
     pub fn tokens_spent(&self) -> u64 {
@@ -95,7 +111,8 @@ impl Client {
     }
 
     pub(super) fn spend(&self, tokens: &Value) {
-        self.tokens.fetch_add(tokens.as_u64().unwrap_or(0), Ordering::Relaxed);
+        self.tokens
+            .fetch_add(tokens.as_u64().unwrap_or(0), Ordering::Relaxed);
     }
 
     pub fn input_bytes(&self) -> usize {
@@ -112,14 +129,19 @@ impl Client {
         ))
     }
 
-    pub(super) async fn in_time<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    pub(super) async fn in_time<T>(
+        &self,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
         let late = |_| {
             format!(
                 "no answer within {}",
                 humantime::format_duration(Duration::from_millis(self.timeout.as_millis() as u64))
             )
         };
-        tokio::time::timeout(self.timeout, work).await.map_err(late)?
+        tokio::time::timeout(self.timeout, work)
+            .await
+            .map_err(late)?
     }
 
     /// The text of the answer, and the model that gave it.
@@ -139,7 +161,10 @@ impl Client {
             },
         });
         let answer = self.generate(&body, true).await?;
-        answer.finish.clone().map(|()| (answer.text(), answer.model_version))
+        answer
+            .finish
+            .clone()
+            .map(|()| (answer.text(), answer.model_version))
     }
 
     /// `question` is whatever decides the answer, besides these settings.
@@ -155,20 +180,30 @@ impl Client {
     /// One request that names no model.
     pub async fn request(&self, call: Call) -> Result<Value, Failure> {
         self.check_budget(call.body.len())?;
-        self.in_time(async { read_json(self.exchange(call).await?).await }).await
+        self.in_time(async { read_json(self.exchange(call).await?).await })
+            .await
     }
 
     pub(super) async fn exchange(&self, call: Call) -> Result<Response, Failure> {
-        self.try_exchange(call).await?.map_err(|refusal| refusal.reason)
+        self.try_exchange(call)
+            .await?
+            .map_err(|refusal| refusal.reason)
     }
 
     /// The outer error is a failure to get any response.
-    pub(super) async fn try_exchange(&self, call: Call) -> Result<Result<Response, Refusal>, Failure> {
+    pub(super) async fn try_exchange(
+        &self,
+        call: Call,
+    ) -> Result<Result<Response, Refusal>, Failure> {
         let endpoint = Endpoint::find(&self.snapshot)?;
         let response = http::send(&endpoint, call).await?;
         Ok(match response.status() {
             200..300 => Ok(response),
-            status => Err(Refusal::read(status, &read_json(response).await.unwrap_or_default(), &endpoint.key)),
+            status => Err(Refusal::read(
+                status,
+                &read_json(response).await.unwrap_or_default(),
+                &endpoint.key,
+            )),
         })
     }
 }
@@ -187,5 +222,9 @@ pub(super) async fn read_json(mut response: Response) -> Result<Value, Failure> 
 }
 
 pub(super) fn check_size(bytes: usize) -> Result<(), Failure> {
-    if bytes > LARGEST_RESPONSE { Err("the response was over the limit of 4 MiB".into()) } else { Ok(()) }
+    if bytes > LARGEST_RESPONSE {
+        Err("the response was over the limit of 4 MiB".into())
+    } else {
+        Ok(())
+    }
 }

@@ -20,17 +20,37 @@ pub struct Call {
 
 impl Call {
     pub fn new(method: &'static str, path: impl Into<String>, body: Option<&Value>) -> Self {
-        let body = body.map(|body| body.to_string().into_bytes()).unwrap_or_default();
-        Self { method, path: path.into(), query: Vec::new(), headers: Vec::new(), body }
+        let body = body
+            .map(|body| body.to_string().into_bytes())
+            .unwrap_or_default();
+        Self {
+            method,
+            path: path.into(),
+            query: Vec::new(),
+            headers: Vec::new(),
+            body,
+        }
     }
 
     /// `collection/id` from either that or the bare id. No other text can reach a URL's path.
     pub fn resource(collection: &str, name: &str) -> Result<String, Failure> {
-        let id = name.strip_prefix(collection).and_then(|rest| rest.strip_prefix('/')).unwrap_or(name);
+        let id = name
+            .strip_prefix(collection)
+            .and_then(|rest| rest.strip_prefix('/'))
+            .unwrap_or(name);
         let is_plain = id.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && id.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-        let wrong = || format!("{} is not a name of the form `{collection}/abc-123`", crate::text::quote(name));
-        is_plain.then(|| format!("{collection}/{id}")).ok_or_else(wrong)
+            && id
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+        let wrong = || {
+            format!(
+                "{} is not a name of the form `{collection}/abc-123`",
+                crate::text::quote(name)
+            )
+        };
+        is_plain
+            .then(|| format!("{collection}/{id}"))
+            .ok_or_else(wrong)
     }
 }
 
@@ -43,35 +63,70 @@ pub struct Endpoint {
 }
 
 fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    std::env::var(name)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 /// The variable that holds the key, and the key.
 pub fn find_key(snapshot: &Snapshot) -> Option<(&'static str, String)> {
-    let in_file =
-        |name: &str| snapshot.top.file_variables().filter(|(key, value)| *key == name && !value.is_empty()).last();
-    let from_file = || GEMINI_KEY_NAMES.into_iter().find_map(|name| Some((name, in_file(name)?.1.to_owned())));
-    GEMINI_KEY_NAMES.into_iter().find_map(|name| Some((name, variable(name)?))).or_else(from_file)
+    let in_file = |name: &str| {
+        snapshot
+            .top
+            .file_variables()
+            .filter(|(key, value)| *key == name && !value.is_empty())
+            .last()
+    };
+    let from_file = || {
+        GEMINI_KEY_NAMES
+            .into_iter()
+            .find_map(|name| Some((name, in_file(name)?.1.to_owned())))
+    };
+    GEMINI_KEY_NAMES
+        .into_iter()
+        .find_map(|name| Some((name, variable(name)?)))
+        .or_else(from_file)
 }
 
 impl Endpoint {
     /// The address comes from the server's environment alone, where no edit to the project can steer it.
     pub fn find(snapshot: &Snapshot) -> Result<Self, Failure> {
-        let (_, key) = find_key(snapshot)
-            .ok_or("there is no key. Set GEMINI_API_KEY for the server, or in the top-level `envFile`")?;
+        let (_, key) = find_key(snapshot).ok_or(
+            "there is no key. Set GEMINI_API_KEY for the server, or in the top-level `envFile`",
+        )?;
         if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err("the key holds spaces or other characters that no key has. Copy it again".into());
+            return Err(
+                "the key holds spaces or other characters that no key has. Copy it again".into(),
+            );
         }
-        let base = variable("GOOGLE_GEMINI_BASE_URL").unwrap_or(GOOGLE.into()).trim_end_matches('/').to_owned();
-        let uri: Uri = base.parse().map_err(|_| "GOOGLE_GEMINI_BASE_URL is not a URL")?;
+        let base = variable("GOOGLE_GEMINI_BASE_URL")
+            .unwrap_or(GOOGLE.into())
+            .trim_end_matches('/')
+            .to_owned();
+        let uri: Uri = base
+            .parse()
+            .map_err(|_| "GOOGLE_GEMINI_BASE_URL is not a URL")?;
         let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-        let is_loopback =
-            host == "localhost" || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback());
+        let is_loopback = host == "localhost"
+            || host
+                .parse()
+                .is_ok_and(|address: std::net::IpAddr| address.is_loopback());
         if !(uri.scheme_str() == Some("https") || is_loopback && uri.scheme_str() == Some("http")) {
             return Err("GOOGLE_GEMINI_BASE_URL must begin with https://, or the key would travel in the clear".into());
         }
-        let version = variable("GOOGLE_GENAI_API_VERSION")
-            .map(|version| if version == "beta" { "v1beta".into() } else { version });
-        Ok(Self { base, version: version.unwrap_or("v1".into()), key, is_loopback })
+        let version = variable("GOOGLE_GENAI_API_VERSION").map(|version| {
+            if version == "beta" {
+                "v1beta".into()
+            } else {
+                version
+            }
+        });
+        Ok(Self {
+            base,
+            version: version.unwrap_or("v1".into()),
+            key,
+            is_loopback,
+        })
     }
 }

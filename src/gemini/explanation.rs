@@ -40,9 +40,12 @@ impl Client {
         let command = subject.secrets.mask(subject.command).clipped(budget / 4);
         let mut room = budget;
         let data = loop {
-            let (output, _) = subject.output.excerpt(subject.first_line, room, subject.failed);
-            let data =
-                subject.secrets.encode_json(&json!({ "command": command, "ending": subject.ending, "output": output }));
+            let (output, _) = subject
+                .output
+                .excerpt(subject.first_line, room, subject.failed);
+            let data = subject.secrets.encode_json(
+                &json!({ "command": command, "ending": subject.ending, "output": output }),
+            );
             if data.len() <= budget || room == 0 {
                 break data;
             }
@@ -56,7 +59,11 @@ impl Client {
             "required": ["summary", "cause", "next_steps"],
             "additionalProperties": false,
         });
-        let prompt = Prompt { instructions: INSTRUCTIONS, data, schema };
+        let prompt = Prompt {
+            instructions: INSTRUCTIONS,
+            data,
+            schema,
+        };
         self.remembering(&without_times(&prompt.data), async {
             let (answer, model) = self.ask(&prompt).await?;
             Ok(structured::<Explanation>(&answer)?.render(&model))
@@ -68,23 +75,50 @@ impl Client {
 /// The same failure seldom takes the same time twice. A time that is being compared is the failure, and stays.
 fn without_times(data: &str) -> String {
     static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let time = r"(?-u)\b(?:\d+\.\d+ ?(?:s|ms|secs?|seconds)|\d+ ?ms)\b|\d\d:\d\d:\d\d(?:[.,]\d+)?";
-        let comparison = r"(?i-u)expect|assert|actual|received|\b(?:got|want|left|right)\b|^ *[-+E] ";
+        let time =
+            r"(?-u)\b(?:\d+\.\d+ ?(?:s|ms|secs?|seconds)|\d+ ?ms)\b|\d\d:\d\d:\d\d(?:[.,]\d+)?";
+        let comparison =
+            r"(?i-u)expect|assert|actual|received|\b(?:got|want|left|right)\b|^ *[-+E] ";
         [time, comparison].map(|pattern| Regex::new(pattern).expect("a valid pattern"))
     });
     let [time, comparison] = &*PATTERNS;
     let lines = data.split_inclusive(r"\n");
-    lines.map(|line| if comparison.is_match(line) { line.into() } else { time.replace_all(line, "") }).collect()
+    lines
+        .map(|line| {
+            if comparison.is_match(line) {
+                line.into()
+            } else {
+                time.replace_all(line, "")
+            }
+        })
+        .collect()
 }
 
 impl Explanation {
     /// One line a field, so that the model's words can't pose as another part of the reply.
     fn render(&self, model: &str) -> String {
-        let line = |text: &str, limit| clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit).into_owned();
-        let mut lines = vec![format!("Gemini's explanation ({}; it may be wrong):", line(model, 60))];
+        let line = |text: &str, limit| {
+            clip(
+                &text.split_whitespace().collect::<Vec<_>>().join(" "),
+                limit,
+            )
+            .into_owned()
+        };
+        let mut lines = vec![format!(
+            "Gemini's explanation ({}; it may be wrong):",
+            line(model, 60)
+        )];
         lines.push(format!("What happened: {}", line(&self.summary, 500)));
-        lines.extend((!self.cause.trim().is_empty()).then(|| format!("Likely cause: {}", line(&self.cause, 500))));
-        lines.extend(self.next_steps.iter().take(3).map(|step| format!("Next: {}", line(step, 250))));
+        lines.extend(
+            (!self.cause.trim().is_empty())
+                .then(|| format!("Likely cause: {}", line(&self.cause, 500))),
+        );
+        lines.extend(
+            self.next_steps
+                .iter()
+                .take(3)
+                .map(|step| format!("Next: {}", line(step, 250))),
+        );
         lines.join("\n")
     }
 }

@@ -23,12 +23,23 @@ pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> 
     let client = CLIENT.get_or_init(|| {
         // A redirect would carry the key to another host.
         let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        let builder = if endpoint.is_loopback { builder.no_proxy() } else { builder };
-        builder.user_agent(concat!("mcp-cli/", env!("CARGO_PKG_VERSION"))).build().map_err(|error| cause(&error))
+        let builder = if endpoint.is_loopback {
+            builder.no_proxy()
+        } else {
+            builder
+        };
+        builder
+            .user_agent(concat!("mcp-cli/", env!("CARGO_PKG_VERSION")))
+            .build()
+            .map_err(|error| cause(&error))
     });
-    let version = if call.path.starts_with('/') { String::new() } else { format!("/{}/", endpoint.version) };
-    let mut url =
-        reqwest::Url::parse(&format!("{}{version}{}", endpoint.base, call.path)).map_err(|error| error.to_string())?;
+    let version = if call.path.starts_with('/') {
+        String::new()
+    } else {
+        format!("/{}/", endpoint.version)
+    };
+    let mut url = reqwest::Url::parse(&format!("{}{version}{}", endpoint.base, call.path))
+        .map_err(|error| error.to_string())?;
     if !call.query.is_empty() {
         url.query_pairs_mut().extend_pairs(&call.query);
     }
@@ -39,9 +50,22 @@ pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> 
         .request(method, url)
         .header("x-goog-api-key", &endpoint.key)
         .header("content-type", "application/json");
-    let request = call.headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
-    let request = if call.body.is_empty() && call.method != "POST" { request } else { request.body(call.body) };
-    request.send().await.map(Response).map_err(|error| format!("can't reach {host}: {}", cause(&error)))
+    let request = call
+        .headers
+        .into_iter()
+        .fold(request, |request, (name, value)| {
+            request.header(name, value)
+        });
+    let request = if call.body.is_empty() && call.method != "POST" {
+        request
+    } else {
+        request.body(call.body)
+    };
+    request
+        .send()
+        .await
+        .map(Response)
+        .map_err(|error| format!("can't reach {host}: {}", cause(&error)))
 }
 
 impl Response {
@@ -54,6 +78,9 @@ impl Response {
     }
 
     pub async fn chunk(&mut self) -> Result<Option<hyper::body::Bytes>, Failure> {
-        self.0.chunk().await.map_err(|error| format!("the answer broke off: {}", cause(&error)))
+        self.0
+            .chunk()
+            .await
+            .map_err(|error| format!("the answer broke off: {}", cause(&error)))
     }
 }

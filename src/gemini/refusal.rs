@@ -26,23 +26,48 @@ impl Refusal {
     pub fn read(status: u16, body: &Value, key: &str) -> Self {
         let message = body["error"]["message"].as_str().unwrap_or_default();
         let details = || body["error"]["details"].as_array().into_iter().flatten();
-        let said = escape(&clip(message.replace(key, "[masked]").lines().next().unwrap_or_default(), 200));
-        let said = if said.is_empty() { format!("HTTP {status}") } else { format!("HTTP {status}: {said}") };
+        let said = escape(&clip(
+            message
+                .replace(key, "[masked]")
+                .lines()
+                .next()
+                .unwrap_or_default(),
+            200,
+        ));
+        let said = if said.is_empty() {
+            format!("HTTP {status}")
+        } else {
+            format!("HTTP {status}: {said}")
+        };
         let next = |reason: &str, rest| (reason.to_owned(), Remedy::NextModel { rest });
         let (reason, remedy) = match status {
             _ if status == 401 || details().any(|detail| detail["reason"] == "API_KEY_INVALID") => {
                 (format!("the key was rejected ({said})"), Remedy::GiveUp)
             }
             400 if message.to_lowercase().contains("thinking") => (said, Remedy::WithoutThinking),
-            402 => (format!("the prepaid credit is spent ({said})"), Remedy::GiveUp),
-            403 => (format!("the key is not allowed to do this ({said})"), Remedy::GiveUp),
+            402 => (
+                format!("the prepaid credit is spent ({said})"),
+                Remedy::GiveUp,
+            ),
+            403 => (
+                format!("the key is not allowed to do this ({said})"),
+                Remedy::GiveUp,
+            ),
             404 if message.contains("models/") => next(&format!("not found ({said})"), LONG_REST),
             // What is missing may be a cache or a file, which says nothing of the model.
             404 => next(&format!("not found ({said})"), Duration::ZERO),
             429 => {
-                let violations = details().filter_map(|detail| detail["violations"].as_array()).flatten();
+                let violations = details()
+                    .filter_map(|detail| detail["violations"].as_array())
+                    .flatten();
                 let mut quotas = violations.filter_map(|violation| violation["quotaId"].as_str());
-                let delay = details().find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s')?.parse().ok());
+                let delay = details().find_map(|detail| {
+                    detail["retryDelay"]
+                        .as_str()?
+                        .strip_suffix('s')?
+                        .parse()
+                        .ok()
+                });
                 // A daily quota's error also carries a delay of seconds, so it is looked for first.
                 if message.contains("limit: 0") {
                     next("this key has no quota for it", LONG_REST)
@@ -50,7 +75,10 @@ impl Refusal {
                     next("the daily quota is used up", LONG_REST)
                 } else {
                     let delay = delay.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-                    next("over the rate limit or quota", delay.unwrap_or(SHORT_REST).min(LONG_REST))
+                    next(
+                        "over the rate limit or quota",
+                        delay.unwrap_or(SHORT_REST).min(LONG_REST),
+                    )
                 }
             }
             408 | 500.. => next(&format!("server error ({said})"), Duration::ZERO),

@@ -10,8 +10,9 @@ use super::{Client, Failure};
 impl Client {
     /// Passes on each piece of the answer as it comes. The timeout applies to each wait.
     pub async fn stream(&self, body: &Value, mut on_text: impl FnMut(&str)) -> Result<(), Failure> {
-        let (_, mut response) =
-            self.in_time(self.first_to_accept("streamGenerateContent?alt=sse", body, false)).await?;
+        let (_, mut response) = self
+            .in_time(self.first_to_accept("streamGenerateContent?alt=sse", body, false))
+            .await?;
         let (mut unread, mut received, mut is_empty) = (Vec::new(), 0, true);
         let (mut usage, mut finish) = (Value::Null, check_finish(&Value::Null));
         let streamed = async {
@@ -20,10 +21,12 @@ impl Client {
                 check_size(received)?;
                 let whole = memchr::memrchr(b'\n', &chunk).map_or(0, |at| unread.len() + at + 1);
                 unread.extend_from_slice(&chunk);
-                for data in unread[..whole].split(|byte| *byte == b'\n').filter_map(|line| line.strip_prefix(b"data:"))
+                for data in unread[..whole]
+                    .split(|byte| *byte == b'\n')
+                    .filter_map(|line| line.strip_prefix(b"data:"))
                 {
-                    let event: Value =
-                        serde_json::from_slice(data).map_err(|_| "the stream held something other than JSON")?;
+                    let event: Value = serde_json::from_slice(data)
+                        .map_err(|_| "the stream held something other than JSON")?;
                     if let Some(status) = event["error"]["code"].as_u64() {
                         return Err(Refusal::read(status as u16, &event, "\0").reason);
                     }
@@ -47,6 +50,8 @@ impl Client {
         }
         .await;
         self.spend(&usage);
-        streamed.and(finish).and(if is_empty { Err(EMPTY.into()) } else { Ok(()) })
+        streamed
+            .and(finish)
+            .and(if is_empty { Err(EMPTY.into()) } else { Ok(()) })
     }
 }

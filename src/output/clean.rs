@@ -32,7 +32,12 @@ pub fn clean(bytes: &[u8]) -> Cow<'_, str> {
 /// The inner loop has no branch, so that it vectorises.
 fn has_controls(bytes: &[u8]) -> bool {
     let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f);
-    bytes.chunks(1024).any(|chunk| chunk.iter().fold(0, |seen, &byte| seen | u8::from(is_control(byte))) != 0)
+    bytes.chunks(1024).any(|chunk| {
+        chunk
+            .iter()
+            .fold(0, |seen, &byte| seen | u8::from(is_control(byte)))
+            != 0
+    })
 }
 
 /// Colour and CRLF are most of what needs cleaning, and need no terminal's state machine.
@@ -58,10 +63,17 @@ fn push_last_frame(line: &str, cleaned: &mut String) {
     let mut end = line.len();
     let returns = memchr::memchr2_iter(b'\r', 0x1b, line.as_bytes())
         .rev()
-        .filter(|&at| line[at..].starts_with('\r') || FIRST_COLUMN.iter().any(|code| line[at..].starts_with(code)));
+        .filter(|&at| {
+            line[at..].starts_with('\r')
+                || FIRST_COLUMN.iter().any(|code| line[at..].starts_with(code))
+        });
     for start in returns.chain([0]) {
         // NUL separates names in the output of `find -print0`; dropping it would join them.
-        for (index, part) in line[start..end].trim_start_matches('\r').split('\0').enumerate() {
+        for (index, part) in line[start..end]
+            .trim_start_matches('\r')
+            .split('\0')
+            .enumerate()
+        {
             if index > 0 {
                 cleaned.push(' ');
             }

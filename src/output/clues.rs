@@ -29,17 +29,22 @@ impl Clues {
     pub fn scan(&mut self, text: &str, first_line: u64) {
         let bytes = text.as_bytes();
         let line_start = |at: usize| memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |at| at + 1);
-        let line_end = |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(text.len(), |end| at + end + 1);
+        let line_end =
+            |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(text.len(), |end| at + end + 1);
         let (mut number, mut counted, mut covered, mut from) = (first_line, 0, 0, 0);
         let mut carried = self.unfinished.take();
         loop {
             let (line, severity) = if let Some(severity) = carried.take() {
                 (0..0, severity)
             } else {
-                let Some(alarm) = rules::next_alarm(bytes, from) else { return };
+                let Some(alarm) = rules::next_alarm(bytes, from) else {
+                    return;
+                };
                 let line = line_start(alarm)..line_end(alarm);
                 from = line.end;
-                let Some(severity) = self.severity_if_new(&text[line.clone()]) else { continue };
+                let Some(severity) = self.severity_if_new(&text[line.clone()]) else {
+                    continue;
+                };
                 (line, severity)
             };
             if line.start < covered
@@ -49,14 +54,29 @@ impl Clues {
                 continue;
             }
             let earliest = line.start.saturating_sub(BYTES_BEFORE).max(covered);
-            let start = if earliest == covered { covered } else { line_end(earliest).min(line.start) };
+            let start = if earliest == covered {
+                covered
+            } else {
+                line_end(earliest).min(line.start)
+            };
             let latest = line.start + BYTES_AFTER;
-            covered = if latest < text.len() { line_start(latest).max(line.end) } else { text.len() };
+            covered = if latest < text.len() {
+                line_start(latest).max(line.end)
+            } else {
+                text.len()
+            };
             self.unfinished = (latest > text.len() && !line.is_empty()).then_some(severity);
             number += count_lines(&bytes[counted..start]);
             counted = start;
-            let text = crate::text::clip(&text[start..covered], BYTES_BEFORE + BYTES_AFTER).into_owned();
-            self.keep(severity, Section { first_line: number, text });
+            let text =
+                crate::text::clip(&text[start..covered], BYTES_BEFORE + BYTES_AFTER).into_owned();
+            self.keep(
+                severity,
+                Section {
+                    first_line: number,
+                    text,
+                },
+            );
         }
     }
 
@@ -73,13 +93,25 @@ impl Clues {
         if shapes.len() == MOST_SHAPES {
             shapes.clear();
         }
-        shapes.insert(rules::shape(line)).then(|| rules::severity(line)).filter(|severity| *severity >= rules::ERROR)
+        shapes
+            .insert(rules::shape(line))
+            .then(|| rules::severity(line))
+            .filter(|severity| *severity >= rules::ERROR)
     }
 
     fn keep(&mut self, severity: f32, section: Section) {
         if self.found.len() == MOST_CLUES {
-            let rank = |index: usize| (self.found[index].0.to_bits(), index.abs_diff(MOST_CLUES / 2));
-            self.found.remove((0..MOST_CLUES).min_by_key(|&index| rank(index)).unwrap_or(0));
+            let rank = |index: usize| {
+                (
+                    self.found[index].0.to_bits(),
+                    index.abs_diff(MOST_CLUES / 2),
+                )
+            };
+            self.found.remove(
+                (0..MOST_CLUES)
+                    .min_by_key(|&index| rank(index))
+                    .unwrap_or(0),
+            );
         }
         self.found.push((severity, Arc::new(section)));
     }

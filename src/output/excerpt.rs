@@ -40,21 +40,35 @@ impl View {
     fn ranked_sections(&self, first: u64, limit: usize) -> Vec<Section> {
         let blocks = self.blocks_from(first);
         let pairs = blocks.windows(2).rev();
-        let unbroken = 1 + pairs.take_while(|pair| pair[0].end() == pair[1].offset).count();
+        let unbroken = 1 + pairs
+            .take_while(|pair| pair[0].end() == pair[1].offset)
+            .count();
         let for_limit = 2 + limit / super::store::BLOCK_BYTES;
-        let wanted = if blocks.len() <= RANKED_BLOCKS { RANKED_BLOCKS } else { for_limit };
+        let wanted = if blocks.len() <= RANKED_BLOCKS {
+            RANKED_BLOCKS
+        } else {
+            for_limit
+        };
         let (earlier, latest) = blocks.split_at(blocks.len().saturating_sub(unbroken.min(wanted)));
         let end = Self::join(latest).starting_at(first);
         if earlier.is_empty() && (end.newlines() <= RANKED_LINES || end.text.len() <= limit) {
             return vec![end];
         }
         let mut clues = self.clues.clone();
-        if let Some(last) = latest.last().filter(|last| last.next_line - last.first_line > RANKED_LINES) {
+        if let Some(last) = latest
+            .last()
+            .filter(|last| last.next_line - last.first_line > RANKED_LINES)
+        {
             let open = Self::join(std::slice::from_ref(last));
             clues.scan(&open.text, open.first_line);
         }
-        let mut start = self.sections_from(first).find(|section| !section.text.is_empty()).unwrap_or(end.clone());
-        start.text.truncate(start.offset_of(start.first_line + START_LINES));
+        let mut start = self
+            .sections_from(first)
+            .find(|section| !section.text.is_empty())
+            .unwrap_or(end.clone());
+        start
+            .text
+            .truncate(start.offset_of(start.first_line + START_LINES));
         let mut next = start.first_line + start.newlines();
         let end_line = (end.first_line + end.newlines()).saturating_sub(RANKED_LINES);
         let end = end.starting_at(end_line.max(next));
@@ -84,7 +98,13 @@ impl<'a> Layout<'a> {
         let last = lines.last().map_or(first, |line| line.number);
         let marker = gap_marker(last, last + 1, false).len();
         let share = (limit / lines.len().max(1)).saturating_sub(marker);
-        Self { lines, first, limit, long_line: LONG_LINE.min(limit / 3).max(share), marker }
+        Self {
+            lines,
+            first,
+            limit,
+            long_line: LONG_LINE.min(limit / 3).max(share),
+            marker,
+        }
     }
 
     fn cost(&self, index: usize) -> usize {
@@ -101,10 +121,13 @@ impl<'a> Layout<'a> {
                 Some(before) => kept[before] && self.lines[before].number + 1 == number,
                 None => number == self.first,
             };
-            let closes_after =
-                self.lines.get(index + 1).is_none_or(|after| kept[index + 1] && after.number == number + 1);
+            let closes_after = self
+                .lines
+                .get(index + 1)
+                .is_none_or(|after| kept[index + 1] && after.number == number + 1);
             let markers_saved = usize::from(closes_before) + usize::from(closes_after);
-            let with_line = (used + self.cost(index) + self.marker).saturating_sub(markers_saved * self.marker);
+            let with_line =
+                (used + self.cost(index) + self.marker).saturating_sub(markers_saved * self.marker);
             if markers_saved == 0 && self.lines[index].text.trim().is_empty() {
                 continue;
             }
@@ -125,12 +148,25 @@ impl<'a> Layout<'a> {
         for index in kept.chain([self.lines.len()]) {
             let skipped = &self.lines[after_kept..index];
             let line = self.lines.get(index);
-            let number = line.map_or_else(|| skipped.last().map_or(next, |last| last.number + 1), |line| line.number);
+            let number = line.map_or_else(
+                || skipped.last().map_or(next, |last| last.number + 1),
+                |line| line.number,
+            );
             let contiguous = skipped.len() as u64 + next == number;
-            if contiguous && skipped.iter().map(|line| line.text.len() + 1).sum::<usize>() <= self.marker {
-                skipped.iter().for_each(|line| text.extend([line.text, "\n"]));
+            if contiguous
+                && skipped
+                    .iter()
+                    .map(|line| line.text.len() + 1)
+                    .sum::<usize>()
+                    <= self.marker
+            {
+                skipped
+                    .iter()
+                    .for_each(|line| text.extend([line.text, "\n"]));
             } else {
-                let above = after_kept.checked_sub(1).map(|above| self.lines[above].text);
+                let above = after_kept
+                    .checked_sub(1)
+                    .map(|above| self.lines[above].text);
                 let repeats = contiguous && skipped.iter().all(|line| Some(line.text) == above);
                 text.push_str(&gap_marker(next, number - 1, repeats));
             }
@@ -162,8 +198,18 @@ fn shorten(line: &str, limit: usize) -> Cow<'_, str> {
     let (start, rest) = line.split_at(line.floor_char_boundary(room * 2 / 3));
     let room = room - start.len();
     let alarm = rules::next_alarm(line.as_bytes(), 0).and_then(|at| at.checked_sub(start.len()));
-    let from = alarm.map_or(usize::MAX, |at| at.saturating_sub(room / 5)).min(rest.len() - room);
+    let from = alarm
+        .map_or(usize::MAX, |at| at.saturating_sub(room / 5))
+        .min(rest.len() - room);
     let rest = &rest[rest.ceil_char_boundary(from)..];
     let part = &rest[..rest.floor_char_boundary(room)];
-    format!("{start}{CUT}{part}{}", if part.len() < rest.len() { CUT.trim_end() } else { "" }).into()
+    format!(
+        "{start}{CUT}{part}{}",
+        if part.len() < rest.len() {
+            CUT.trim_end()
+        } else {
+            ""
+        }
+    )
+    .into()
 }

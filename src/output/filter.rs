@@ -22,7 +22,11 @@ pub(super) struct Filter {
 
 impl Filter {
     pub fn new(secrets: Arc<Secrets>) -> Self {
-        Self { secrets, masker: Masker::default(), unfinished: Vec::new() }
+        Self {
+            secrets,
+            masker: Masker::default(),
+            unfinished: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, mut bytes: &[u8], mut emit: impl FnMut(&str)) {
@@ -45,7 +49,11 @@ impl Filter {
 
     pub fn flush(&mut self, mut emit: impl FnMut(&str)) {
         if !self.unfinished.is_empty() {
-            emit(&self.masker.mask(&self.secrets, &clean(&std::mem::take(&mut self.unfinished))));
+            emit(
+                &self
+                    .masker
+                    .mask(&self.secrets, &clean(&std::mem::take(&mut self.unfinished))),
+            );
         }
     }
 
@@ -68,7 +76,11 @@ impl Filter {
         let mut cut = text.floor_char_boundary(text.len().saturating_sub(held));
         let ranges = { self.masker }.ranges(&self.secrets, &text);
         if let Some(secret) = ranges.iter().find(|range| range.contains(&cut)) {
-            cut = if secret.len() > held { secret.end } else { secret.start };
+            cut = if secret.len() > held {
+                secret.end
+            } else {
+                secret.start
+            };
         }
         if ranges.is_empty() {
             emit(&text[..cut]);
@@ -86,5 +98,10 @@ fn raw_boundary(bytes: &[u8]) -> usize {
     let end = bytes[window..].iter().position(|byte| !is_plain(byte));
     let starts_character = || bytes[window..].iter().rposition(|byte| byte & 0xc0 != 0x80);
     let at = window + end.or_else(starts_character).unwrap_or(0);
-    at - bytes[..at].iter().rev().take(LONGEST_ESCAPE_CODE).take_while(|byte| **byte == b'\r').count()
+    at - bytes[..at]
+        .iter()
+        .rev()
+        .take(LONGEST_ESCAPE_CODE)
+        .take_while(|byte| **byte == b'\r')
+        .count()
 }

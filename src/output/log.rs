@@ -66,7 +66,15 @@ pub(super) fn count_lines(text: &[u8]) -> u64 {
 impl Log {
     pub fn new(store: Arc<Store>) -> Self {
         let (blocks, clues, open, last_line) = Default::default();
-        Self { store, blocks, clues, open, open_line: 1, open_offset: 0, last_line }
+        Self {
+            store,
+            blocks,
+            clues,
+            open,
+            open_line: 1,
+            open_offset: 0,
+            last_line,
+        }
     }
 
     pub fn append(&mut self, mut text: &str) {
@@ -125,7 +133,13 @@ impl Log {
     }
 
     fn block(&self, length: usize, place: Place) -> Block {
-        Block { first_line: self.open_line, next_line: self.next_line(), offset: self.open_offset, length, place }
+        Block {
+            first_line: self.open_line,
+            next_line: self.next_line(),
+            offset: self.open_offset,
+            length,
+            place,
+        }
     }
 
     fn seal(&mut self) {
@@ -144,7 +158,12 @@ impl Log {
         (self.open_line, self.open_offset) = (block.next_line, block.end());
         self.open.clear();
         self.blocks.push(Arc::new(block));
-        let in_memory = || self.blocks.iter().enumerate().filter(|(_, block)| block.in_memory());
+        let in_memory = || {
+            self.blocks
+                .iter()
+                .enumerate()
+                .filter(|(_, block)| block.in_memory())
+        };
         if in_memory().count() > MEMORY_BLOCKS
             && let Some((second, _)) = in_memory().nth(1)
         {
@@ -154,5 +173,8 @@ impl Log {
 }
 
 pub(super) fn last_line(text: &str) -> Option<&str> {
-    text.trim_end().rsplit('\n').next().filter(|line| !line.is_empty())
+    text.trim_end()
+        .rsplit('\n')
+        .next()
+        .filter(|line| !line.is_empty())
 }

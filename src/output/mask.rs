@@ -35,7 +35,11 @@ impl Masked {
     }
 
     pub fn clipped(self, limit: usize) -> Self {
-        if self.len() <= limit { self } else { Self(clip(&self, limit).into_owned()) }
+        if self.len() <= limit {
+            self
+        } else {
+            Self(clip(&self, limit).into_owned())
+        }
     }
 }
 
@@ -67,7 +71,8 @@ impl Secrets {
 
     /// Stars out secrets in JSON text that may not parse, keeping every byte in its place.
     pub fn blank_out_in_json(text: &str) -> String {
-        let pairs = regex::Regex::new(r#""([A-Za-z0-9_]+)"\s*:\s*"((?:[^"\\\n]|\\.)*)"#).expect("a valid pattern");
+        let pairs = regex::Regex::new(r#""([A-Za-z0-9_]+)"\s*:\s*"((?:[^"\\\n]|\\.)*)"#)
+            .expect("a valid pattern");
         let secrets = Self::default().with(pairs.captures_iter(text).map(|pair| {
             let (_, [name, value]) = pair.extract();
             (name, value)
@@ -91,7 +96,10 @@ impl Secrets {
         match value {
             Value::String(text) => mask(text).into(),
             Value::Array(items) => items.iter().map(|item| self.mask_json(item)).collect(),
-            Value::Object(fields) => fields.iter().map(|(key, item)| (mask(key), self.mask_json(item))).collect(),
+            Value::Object(fields) => fields
+                .iter()
+                .map(|(key, item)| (mask(key), self.mask_json(item)))
+                .collect(),
             scalar => scalar.clone(),
         }
     }
@@ -158,7 +166,9 @@ impl Masker {
         while let Some(slack) = self.key_slack.filter(|_| at < text.len()) {
             let rest = &text[at..];
             let stop = rest.match_indices(['\n', '-']).find(|(index, found)| {
-                *found == "\n" || rest[*index..].starts_with("-----END") || rest[*index..].starts_with("-----BEGIN")
+                *found == "\n"
+                    || rest[*index..].starts_with("-----END")
+                    || rest[*index..].starts_with("-----BEGIN")
             });
             let line = &rest[..stop.map_or(rest.len(), |(index, _)| index)];
             let before = ranges.len();

@@ -24,13 +24,22 @@ pub struct Page {
 
 impl Page {
     fn of(text: String, next_line: Option<u64>) -> Self {
-        Self { text: Masked(text), next_line, shown_bytes: 0 }
+        Self {
+            text: Masked(text),
+            next_line,
+            shown_bytes: 0,
+        }
     }
 
     /// Says how to read on.
     pub fn onward(&self) -> Option<String> {
-        let skip = if self.shown_bytes > 0 { format!(" skipBytes={}", self.shown_bytes) } else { String::new() };
-        self.next_line.map(|line| format!("[… go on with fromLine={line}{skip}]"))
+        let skip = if self.shown_bytes > 0 {
+            format!(" skipBytes={}", self.shown_bytes)
+        } else {
+            String::new()
+        };
+        self.next_line
+            .map(|line| format!("[… go on with fromLine={line}{skip}]"))
     }
 }
 
@@ -44,7 +53,8 @@ impl View {
         let mut text = String::new();
         let (mut current, mut line_start, mut skipped) = (*lines.start(), 0, 0);
         for section in self.sections_from(*lines.start()) {
-            for (number, mut part) in (section.first_line..).zip(section.text.split_inclusive('\n')) {
+            for (number, mut part) in (section.first_line..).zip(section.text.split_inclusive('\n'))
+            {
                 if number > *lines.end() {
                     return Page::of(text, None);
                 }
@@ -55,14 +65,27 @@ impl View {
                     (current, line_start) = (number, text.len());
                 }
                 if number == *lines.start() && text.is_empty() {
-                    let unwanted = part.floor_char_boundary((skip - skipped).min(part.trim_end_matches('\n').len()));
+                    let unwanted = part.floor_char_boundary(
+                        (skip - skipped).min(part.trim_end_matches('\n').len()),
+                    );
                     (part, skipped) = (&part[unwanted..], skipped + unwanted);
                 }
                 text.push_str(part);
                 if text.len() > limit {
-                    text.truncate(if line_start > 0 { line_start } else { text.floor_char_boundary(limit) });
-                    let shown_bytes = if line_start > 0 { 0 } else { skipped + text.len() };
-                    return Page { shown_bytes, ..Page::of(text, Some(current)) };
+                    text.truncate(if line_start > 0 {
+                        line_start
+                    } else {
+                        text.floor_char_boundary(limit)
+                    });
+                    let shown_bytes = if line_start > 0 {
+                        0
+                    } else {
+                        skipped + text.len()
+                    };
+                    return Page {
+                        shown_bytes,
+                        ..Page::of(text, Some(current))
+                    };
                 }
             }
         }
@@ -79,7 +102,11 @@ impl View {
             let first = number.saturating_sub(CONTEXT_LINES).max(shown + 1);
             let next = matches.get(index + 1).map_or(u64::MAX, |next| next.0);
             let last = (number + CONTEXT_LINES).min(next - 1);
-            let mut group = String::from(if shown > 0 && first > shown + 1 { "--\n" } else { "" });
+            let mut group = String::from(if shown > 0 && first > shown + 1 {
+                "--\n"
+            } else {
+                ""
+            });
             self.write_context(first..*number, &mut group);
             let _ = writeln!(group, "{number}:{snippet}");
             self.write_context(number + 1..last + 1, &mut group);
@@ -98,17 +125,27 @@ impl View {
 
     fn write_context(&self, mut wanted: Range<u64>, text: &mut String) {
         while !wanted.is_empty()
-            && let Some(section) = self.sections_from(wanted.start).find(|section| !section.text.is_empty())
+            && let Some(section) = self
+                .sections_from(wanted.start)
+                .find(|section| !section.text.is_empty())
             && section.first_line < wanted.end
         {
-            for (number, line) in section.lines().take_while(|(number, _)| *number < wanted.end) {
+            for (number, line) in section
+                .lines()
+                .take_while(|(number, _)| *number < wanted.end)
+            {
                 let _ = writeln!(text, "{number}-{}", clip(line, SNIPPET_BYTES));
                 wanted.start = number + 1;
             }
         }
     }
 
-    fn matches(&self, pattern: &Regex, lines: &RangeInclusive<u64>, most: usize) -> Vec<(u64, String)> {
+    fn matches(
+        &self,
+        pattern: &Regex,
+        lines: &RangeInclusive<u64>,
+        most: usize,
+    ) -> Vec<(u64, String)> {
         let mut matches: Vec<(u64, String)> = Vec::new();
         let mut buffer = Vec::new();
         let blocks = self.blocks_from(*lines.start()).iter();
@@ -144,7 +181,10 @@ fn matching_lines(pattern: &Regex, text: &[u8]) -> impl Iterator<Item = (Range<u
             }
             let end = memchr::memchr(b'\n', &text[start..]).map_or(text.len(), |at| start + at);
             let line = std::mem::replace(&mut start, end + 1)..end;
-            if let Some(found) = pattern.find(&text[line.clone()]).filter(|_| line.start < text.len()) {
+            if let Some(found) = pattern
+                .find(&text[line.clone()])
+                .filter(|_| line.start < text.len())
+            {
                 return Some((line, found.start()));
             }
         }
@@ -154,7 +194,15 @@ fn matching_lines(pattern: &Regex, text: &[u8]) -> impl Iterator<Item = (Range<u
 
 fn snippet(line: &[u8], found: usize) -> String {
     let line = String::from_utf8_lossy(line);
-    let start = if line.len() <= SNIPPET_BYTES { 0 } else { found.saturating_sub(SNIPPET_BYTES / 3) };
+    let start = if line.len() <= SNIPPET_BYTES {
+        0
+    } else {
+        found.saturating_sub(SNIPPET_BYTES / 3)
+    };
     let start = line.floor_char_boundary(start);
-    format!("{}{}", if start > 0 { "…" } else { "" }, clip(&line[start..], SNIPPET_BYTES))
+    format!(
+        "{}{}",
+        if start > 0 { "…" } else { "" },
+        clip(&line[start..], SNIPPET_BYTES)
+    )
 }

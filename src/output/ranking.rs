@@ -72,7 +72,10 @@ fn census<Key: Copy + Eq + Hash>(keys: impl Iterator<Item = Key>) -> Vec<(f32, f
         (counts[kind], kind)
     };
     let places: Vec<(f32, usize)> = keys.map(count).collect();
-    places.into_iter().map(|(place, kind)| (place, counts[kind])).collect()
+    places
+        .into_iter()
+        .map(|(place, kind)| (place, counts[kind]))
+        .collect()
 }
 
 fn traits(lines: &[Line]) -> Vec<Traits> {
@@ -80,11 +83,17 @@ fn traits(lines: &[Line]) -> Vec<Traits> {
     let mut readings = HashMap::new();
     let read = |line: &Line| {
         let shape = rules::shape(line.text);
-        *readings.entry(shape).or_insert_with(|| (shape, rules::family(line.text), rules::severity(line.text)))
+        *readings
+            .entry(shape)
+            .or_insert_with(|| (shape, rules::family(line.text), rules::severity(line.text)))
     };
     let readings: Vec<(u64, u64, f32)> = lines.iter().map(read).collect();
     let by_shape = census(readings.iter().map(|reading| reading.0));
-    let by_family = census(readings.iter().map(|reading| (reading.1, reading.2.to_bits())));
+    let by_family = census(
+        readings
+            .iter()
+            .map(|reading| (reading.1, reading.2.to_bits())),
+    );
     let by_text = census(lines.iter().map(|line| line.text));
     // The last few of a kind matter as the first few do.
     let rank = |(place, count): (f32, f32)| place.min(count - place + 1.0);
@@ -96,9 +105,15 @@ fn traits(lines: &[Line]) -> Vec<Traits> {
         Traits {
             severity,
             novelty: (-fade).exp(),
-            is_duplicate: by_text[index].0 > 1.0 && (line.text.len() > 20 || index > 0 && by_text[index - 1].0 > 1.0),
+            is_duplicate: by_text[index].0 > 1.0
+                && (line.text.len() > 20 || index > 0 && by_text[index - 1].0 > 1.0),
             is_routine: severity < 0.0
-                || by_family[index].1 >= if continues { ROUTINE_IN_BLOCK } else { ROUTINE_COUNT }
+                || by_family[index].1
+                    >= if continues {
+                        ROUTINE_IN_BLOCK
+                    } else {
+                        ROUTINE_COUNT
+                    }
                     && !line.text.is_empty(),
             is_rare: by_family[index].1 <= 2.0,
             continues,
@@ -110,7 +125,9 @@ fn traits(lines: &[Line]) -> Vec<Traits> {
 /// The lines' indices, best first.
 pub(super) fn order(lines: &[Line], limit: usize, failed: bool) -> Vec<usize> {
     let traits = traits(lines);
-    let first_error = traits.iter().position(|line| line.severity >= rules::HEADLINE);
+    let first_error = traits
+        .iter()
+        .position(|line| line.severity >= rules::HEADLINE);
     let (mut worth, mut placing) = (vec![0.0; lines.len()], vec![0.0; lines.len()]);
     let mut from_end = 0.0;
     for (index, line) in traits.iter().enumerate().rev() {
@@ -125,9 +142,12 @@ pub(super) fn order(lines: &[Line], limit: usize, failed: bool) -> Vec<usize> {
         } else {
             0.0
         };
-        worth[index] =
-            (line.severity.max(0.0) + anomaly) * line.novelty * nearness * if failed { 1.0 } else { DESPITE_SUCCESS };
-        placing[index] = (ENDING / (1.0 + from_end / ENDING_REACH)).max(BEGINNING / (1.0 + index as f32 / 4.0))
+        worth[index] = (line.severity.max(0.0) + anomaly)
+            * line.novelty
+            * nearness
+            * if failed { 1.0 } else { DESPITE_SUCCESS };
+        placing[index] = (ENDING / (1.0 + from_end / ENDING_REACH))
+            .max(BEGINNING / (1.0 + index as f32 / 4.0))
             * line.novelty.powf(ENDING_FADE);
         from_end += (lines[index].text.len().min(360) + 1) as f32 / limit as f32;
     }
@@ -155,11 +175,22 @@ pub(super) fn order(lines: &[Line], limit: usize, failed: bool) -> Vec<usize> {
         backward[index - 1] = backward[index - 1].max(backward[index] * share);
     }
     let score = |index: usize| {
-        let (most, least) = (forward[index].max(backward[index]), forward[index].min(backward[index]));
-        let evidence = (most + BETWEEN * least) * if traits[index].is_duplicate { DUPLICATE } else { 1.0 };
-        (evidence + placing[index]) / (1.0 + LENGTH_FADE * lines[index].text.len().min(360) as f32 / 100.0)
+        let (most, least) = (
+            forward[index].max(backward[index]),
+            forward[index].min(backward[index]),
+        );
+        let evidence = (most + BETWEEN * least)
+            * if traits[index].is_duplicate {
+                DUPLICATE
+            } else {
+                1.0
+            };
+        (evidence + placing[index])
+            / (1.0 + LENGTH_FADE * lines[index].text.len().min(360) as f32 / 100.0)
     };
-    let mut ranked: Vec<(f32, usize)> = (0..lines.len()).map(|index| (score(index), index)).collect();
+    let mut ranked: Vec<(f32, usize)> = (0..lines.len())
+        .map(|index| (score(index), index))
+        .collect();
     ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
     ranked.into_iter().map(|(_, index)| index).collect()
 }

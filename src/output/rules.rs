@@ -71,25 +71,41 @@ const ALARMS: [&str; 16] = [
 pub fn severity(line: &str) -> f32 {
     static PATTERNS: LazyLock<(RegexSet, Regex)> = LazyLock::new(|| {
         let rules = RegexSetBuilder::new(RULES.map(|(_, patterns)| {
-            patterns.iter().map(|pattern| format!("(?:{pattern})")).collect::<Vec<_>>().join("|")
+            patterns
+                .iter()
+                .map(|pattern| format!("(?:{pattern})"))
+                .collect::<Vec<_>>()
+                .join("|")
         }))
         .unicode(false)
         .build();
         let harmless = RegexBuilder::new(HARMLESS).unicode(false).build();
-        (rules.expect("the rules are valid"), harmless.expect("the pattern is valid"))
+        (
+            rules.expect("the rules are valid"),
+            harmless.expect("the pattern is valid"),
+        )
     });
     let (rules, harmless) = &*PATTERNS;
     let line = line.trim_end().as_bytes();
     let line = harmless.replace_all(&line[..line.len().min(READ_BYTES)], b" ");
-    rules.matches(&line).iter().next().map_or(0.0, |rule| RULES[rule].0)
+    rules
+        .matches(&line)
+        .iter()
+        .next()
+        .map_or(0.0, |rule| RULES[rule].0)
 }
 
 /// Where the next word that may report an error is.
 pub fn next_alarm(text: &[u8], from: usize) -> Option<usize> {
     static SCANNER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(ALARMS).expect("the words are few")
+        AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(ALARMS)
+            .expect("the words are few")
     });
-    SCANNER.find(Input::new(text).range(from..)).map(|found| found.start())
+    SCANNER
+        .find(Input::new(text).range(from..))
+        .map(|found| found.start())
 }
 
 /// Equal for lines that differ only in their numbers and ids. Zero stays apart, as in `0 failed`.
@@ -117,7 +133,10 @@ pub fn continues(line: &str) -> bool {
     line.is_empty()
         || line.starts_with([' ', '\t', '+', '-', '>', '|', '#'])
         || line.starts_with("E ")
-        || gutter.len() < line.len() && [" |", "+ ", "- "].iter().any(|mark| gutter.starts_with(mark))
+        || gutter.len() < line.len()
+            && [" |", "+ ", "- "]
+                .iter()
+                .any(|mark| gutter.starts_with(mark))
 }
 
 /// Coarser than `shape`: equal for lines that differ only in names, paths and numbers.
@@ -128,7 +147,10 @@ pub fn family(line: &str) -> u64 {
         let core = word.iter().position(edge).zip(word.iter().rposition(edge));
         core.is_some_and(|(first, last)| word[first..=last].iter().all(u8::is_ascii_alphabetic))
     };
-    words.filter(is_plain).flatten().fold(1, |hash, &byte| mix(hash, byte))
+    words
+        .filter(is_plain)
+        .flatten()
+        .fold(1, |hash, &byte| mix(hash, byte))
 }
 
 fn mix(hash: u64, byte: u8) -> u64 {

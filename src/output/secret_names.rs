@@ -5,8 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-const SECRET_ENDINGS: &str =
-    "TOKEN SECRET PASSWORD PASSWD PASSPHRASE CREDENTIAL CREDENTIALS APIKEY ACCESSKEY PRIVATEKEY SECRETKEY DBPASS";
+const SECRET_ENDINGS: &str = "TOKEN SECRET PASSWORD PASSWD PASSPHRASE CREDENTIAL CREDENTIALS APIKEY ACCESSKEY PRIVATEKEY SECRETKEY DBPASS";
 const SECRET_WORDS: &str = "KEY KEYS SECRETS PASS PW PWD PAT AUTH AUTHORIZATION COOKIE";
 
 /// A name that ends in one of these says something about a secret, and doesn't hold it.
@@ -30,7 +29,8 @@ const STOCK_VALUES: &str = "admin changeme default development disabled enabled 
     mariadb mysql none optional pass password postgres production required root secret test testing true";
 
 fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    list.split(' ')
+        .any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// Judges by whole words, so that `GIT_ASKPASS`, `KEYBOARD` and `TOKEN_FILE` are not secret.
@@ -39,11 +39,20 @@ pub fn is_secret_name(name: &str) -> bool {
     if let Some((_, is_secret)) = EXCEPTIONS.iter().find(|(ending, _)| name.ends_with(ending)) {
         return *is_secret;
     }
-    let words = || name.split(['_', '-', '.']).map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let words = || {
+        name.split(['_', '-', '.'])
+            .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()))
+    };
     // Git reads whole settings from GIT_CONFIG_KEY_n.
     let steers = name == "PWD" || name.starts_with("GIT_CONFIG_");
-    words().any(|word| is_in(SECRET_WORDS, word) || SECRET_ENDINGS.split(' ').any(|ending| word.ends_with(ending)))
-        && !words().next_back().is_some_and(|last| is_in(ABOUT_A_SECRET, last))
+    words().any(|word| {
+        is_in(SECRET_WORDS, word)
+            || SECRET_ENDINGS
+                .split(' ')
+                .any(|ending| word.ends_with(ending))
+    }) && !words()
+        .next_back()
+        .is_some_and(|last| is_in(ABOUT_A_SECRET, last))
         && !steers
 }
 
@@ -53,12 +62,25 @@ pub fn is_secret_argument(name: &str) -> bool {
 }
 
 /// The text of each secret argument, or of each of its items.
-pub fn secret_arguments<'a>(arguments: impl Iterator<Item = (&'a String, &'a Value)>) -> Vec<(&'a str, Cow<'a, str>)> {
+pub fn secret_arguments<'a>(
+    arguments: impl Iterator<Item = (&'a String, &'a Value)>,
+) -> Vec<(&'a str, Cow<'a, str>)> {
     let texts = |(name, value): (&'a String, &'a Value)| {
-        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        items.iter().map(|item| (name.as_str(), item.as_str().map_or_else(|| item.to_string().into(), Cow::from)))
+        let items = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
+        items.iter().map(|item| {
+            (
+                name.as_str(),
+                item.as_str()
+                    .map_or_else(|| item.to_string().into(), Cow::from),
+            )
+        })
     };
-    arguments.filter(|(name, _)| is_secret_argument(name)).flat_map(texts).collect()
+    arguments
+        .filter(|(name, _)| is_secret_argument(name))
+        .flat_map(texts)
+        .collect()
 }
 
 pub(super) fn is_stock_value(value: &str) -> bool {
@@ -66,9 +88,13 @@ pub(super) fn is_stock_value(value: &str) -> bool {
 }
 
 pub(super) fn is_ordinary_value(value: &str) -> bool {
-    let looks_random = value.contains(char::is_uppercase) && value.contains(char::is_numeric) && !value.contains('.');
+    let looks_random = value.contains(char::is_uppercase)
+        && value.contains(char::is_numeric)
+        && !value.contains('.');
     let path = Path::new(value);
-    let is_path = ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
+    let is_path = ["./", "../", "~/"]
+        .iter()
+        .any(|start| value.starts_with(start))
         || path.is_absolute() && (!looks_random && path.iter().count() > 2 || path.exists());
     is_path || is_stock_value(value)
 }

@@ -49,7 +49,10 @@ impl Store {
 
     /// `None` when the disk fails, or live runs hold all the room.
     pub(super) fn write(self: &Arc<Self>, text: &mut String) -> Option<Slot> {
-        let slot = Slot { index: self.allocate()?, store: self.clone() };
+        let slot = Slot {
+            index: self.allocate()?,
+            store: self.clone(),
+        };
         // The kernel takes whole pages in fewer, larger pieces.
         let length = text.len();
         text.push_str(&" ".repeat(length.next_multiple_of(4096) - length));
@@ -58,7 +61,10 @@ impl Store {
         let complain = |error: &io::Error| {
             self.complained.call_once(|| {
                 let folder = std::env::temp_dir();
-                stderr::say(format_args!("can't keep long output in {}: {error}", folder.display()));
+                stderr::say(format_args!(
+                    "can't keep long output in {}: {error}",
+                    folder.display()
+                ));
             });
         };
         written.inspect_err(complain).ok().map(|()| slot)

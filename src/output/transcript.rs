@@ -57,17 +57,33 @@ impl Sinks {
             self.recent.push_str(text);
             // Without this, `^$` would match after every final newline.
             let recent = &self.recent;
-            self.awaited.retain(|pattern| pattern.find(recent).is_none_or(|found| found.start() == recent.len()));
-            let old = self.recent.floor_char_boundary(self.recent.len().saturating_sub(LONGEST_MATCH));
-            self.recent.drain(..self.recent[..old].rfind('\n').map_or(old, |at| at + 1));
+            self.awaited.retain(|pattern| {
+                pattern
+                    .find(recent)
+                    .is_none_or(|found| found.start() == recent.len())
+            });
+            let old = self
+                .recent
+                .floor_char_boundary(self.recent.len().saturating_sub(LONGEST_MATCH));
+            self.recent
+                .drain(..self.recent[..old].rfind('\n').map_or(old, |at| at + 1));
         }
     }
 }
 
 impl Transcript {
     pub fn new(secrets: Arc<Secrets>, store: Arc<Store>) -> Self {
-        let sinks = Sinks { log: Log::new(store), awaited: Vec::new(), recent: String::new(), echo: None };
-        Self { filter: Filter::new(secrets), sinks, expired: false }
+        let sinks = Sinks {
+            log: Log::new(store),
+            awaited: Vec::new(),
+            recent: String::new(),
+            echo: None,
+        };
+        Self {
+            filter: Filter::new(secrets),
+            sinks,
+            expired: false,
+        }
     }
 
     pub fn echo_to(&mut self, echo: Box<dyn Echo>) {
@@ -80,7 +96,11 @@ impl Transcript {
     }
 
     pub fn has_seen(&self, pattern: &Regex) -> bool {
-        let awaited = self.sinks.awaited.iter().any(|awaited| awaited.as_str() == pattern.as_str());
+        let awaited = self
+            .sinks
+            .awaited
+            .iter()
+            .any(|awaited| awaited.as_str() == pattern.as_str());
         !awaited || {
             let line = self.filter.preview();
             (!line.is_empty() || self.sinks.log.bytes() == 0) && pattern.is_match(&line)
@@ -102,13 +122,23 @@ impl Transcript {
     /// Adds a line of the server's own between two commands' output. No pattern is looked for in it.
     pub fn note(&mut self, line: &str) {
         self.flush();
-        let newline = if self.sinks.log.ends_mid_line() { "\n" } else { "" };
-        self.filter.push(format!("{newline}{line}\n").as_bytes(), |text| self.sinks.show(text));
+        let newline = if self.sinks.log.ends_mid_line() {
+            "\n"
+        } else {
+            ""
+        };
+        self.filter
+            .push(format!("{newline}{line}\n").as_bytes(), |text| {
+                self.sinks.show(text)
+            });
     }
 
     pub fn position(&self) -> Position {
         let log = &self.sinks.log;
-        Position { line: log.next_line(), bytes: log.bytes() + self.filter.preview().len() as u64 }
+        Position {
+            line: log.next_line(),
+            bytes: log.bytes() + self.filter.preview().len() as u64,
+        }
     }
 
     pub fn unfinished_line(&self) -> Masked {
@@ -117,12 +147,20 @@ impl Transcript {
 
     pub fn latest_line(&self) -> Masked {
         let unfinished = self.filter.preview();
-        Masked(last_line(&unfinished).unwrap_or(self.sinks.log.last_line()).into())
+        Masked(
+            last_line(&unfinished)
+                .unwrap_or(self.sinks.log.last_line())
+                .into(),
+        )
     }
 
     /// The whole output, if it fits in `limit` bytes and is all in memory.
     pub fn short_text(&self, limit: usize) -> Option<Masked> {
-        let text = self.sinks.log.short_text().filter(|text| text.len() <= limit)?;
+        let text = self
+            .sinks
+            .log
+            .short_text()
+            .filter(|text| text.len() <= limit)?;
         let text = text.to_owned() + &self.filter.preview();
         (text.len() <= limit).then_some(Masked(text))
     }

@@ -28,8 +28,12 @@ impl Section {
 
     /// Where line `number` starts, or the end of the text.
     pub fn offset_of(&self, number: u64) -> usize {
-        let Some(skipped) = number.checked_sub(self.first_line + 1) else { return 0 };
-        memchr::memchr_iter(b'\n', self.text.as_bytes()).nth(skipped as usize).map_or(self.text.len(), |at| at + 1)
+        let Some(skipped) = number.checked_sub(self.first_line + 1) else {
+            return 0;
+        };
+        memchr::memchr_iter(b'\n', self.text.as_bytes())
+            .nth(skipped as usize)
+            .map_or(self.text.len(), |at| at + 1)
     }
 
     pub fn starting_at(mut self, number: u64) -> Self {
@@ -49,18 +53,30 @@ impl View {
     }
 
     pub fn lines(&self) -> u64 {
-        self.blocks.last().map_or(0, |block| block.next_line - u64::from(block.bytes(&mut Vec::new()).ends_with(b"\n")))
+        self.blocks.last().map_or(0, |block| {
+            block.next_line - u64::from(block.bytes(&mut Vec::new()).ends_with(b"\n"))
+        })
     }
 
     /// The first and last line of each stretch that was too much to keep.
     pub fn dropped(&self) -> impl Iterator<Item = (u64, u64)> {
-        let gaps = self.blocks.windows(2).filter(|pair| pair[0].end() != pair[1].offset);
-        gaps.map(|pair| (pair[0].next_line, (pair[1].first_line - 1).max(pair[0].next_line)))
+        let gaps = self
+            .blocks
+            .windows(2)
+            .filter(|pair| pair[0].end() != pair[1].offset);
+        gaps.map(|pair| {
+            (
+                pair[0].next_line,
+                (pair[1].first_line - 1).max(pair[0].next_line),
+            )
+        })
     }
 
     /// The blocks that may hold line `number` or later ones.
     pub(super) fn blocks_from(&self, number: u64) -> &[Arc<Block>] {
-        &self.blocks[self.blocks.partition_point(|block| block.next_line < number)..]
+        &self.blocks[self
+            .blocks
+            .partition_point(|block| block.next_line < number)..]
     }
 
     /// Reads neighbouring blocks as one text.
@@ -68,13 +84,22 @@ impl View {
         let mut text = String::with_capacity(blocks.iter().map(|block| block.length).sum());
         let mut buffer = Vec::new();
         for block in blocks {
-            text.push_str(&encoding_rs::UTF_8.decode_without_bom_handling(block.bytes(&mut buffer)).0);
+            text.push_str(
+                &encoding_rs::UTF_8
+                    .decode_without_bom_handling(block.bytes(&mut buffer))
+                    .0,
+            );
         }
-        Section { first_line: blocks.first().map_or(1, |block| block.first_line), text }
+        Section {
+            first_line: blocks.first().map_or(1, |block| block.first_line),
+            text,
+        }
     }
 
     /// The kept text from line `number` on, a block at a time.
     pub(super) fn sections_from(&self, number: u64) -> impl Iterator<Item = Section> {
-        self.blocks_from(number).chunks(1).map(move |block| Self::join(block).starting_at(number))
+        self.blocks_from(number)
+            .chunks(1)
+            .map(move |block| Self::join(block).starting_at(number))
     }
 }

@@ -49,19 +49,44 @@ pub struct Gate {
 
 impl Gate {
     pub fn admit(&self, draft: Draft) -> Result<Permit, Halt> {
-        self.check(&draft.request, draft.definitions(), Some(draft.plan.command()), || draft.describe())?;
+        self.check(
+            &draft.request,
+            draft.definitions(),
+            Some(draft.plan.command()),
+            || draft.describe(),
+        )?;
         Ok(Permit(draft))
     }
 
     /// Typing into a `repl` passes the gates of the command that started it.
-    pub fn admit_input(&self, request: &Request, command: &Command, text: &str) -> Result<(), Halt> {
-        let describe =
-            || format!("    $ {}\n    input: {}\n", escape_lines(&command.text, "    "), escape_lines(text, "    "));
-        self.check(request, request.snapshot.definitions_behind(command), Some(command), describe)
+    pub fn admit_input(
+        &self,
+        request: &Request,
+        command: &Command,
+        text: &str,
+    ) -> Result<(), Halt> {
+        let describe = || {
+            format!(
+                "    $ {}\n    input: {}\n",
+                escape_lines(&command.text, "    "),
+                escape_lines(text, "    ")
+            )
+        };
+        self.check(
+            request,
+            request.snapshot.definitions_behind(command),
+            Some(command),
+            describe,
+        )
     }
 
     pub fn admit_gemini(&self, request: &Request) -> Result<(), Halt> {
-        self.check(request, request.snapshot.definitions_behind_gemini(), None, String::new)
+        self.check(
+            request,
+            request.snapshot.definitions_behind_gemini(),
+            None,
+            String::new,
+        )
     }
 
     fn check<'a>(
@@ -80,12 +105,18 @@ impl Gate {
             );
             return Err(reason.into());
         }
-        let unapproved = self.approvals.as_ref().filter(|approvals| !approvals.cover(definitions));
+        let unapproved = self
+            .approvals
+            .as_ref()
+            .filter(|approvals| !approvals.cover(definitions));
         if unapproved.is_none() && (risky.is_none() || request.agreed) {
             return Ok(());
         }
         if request.agreed {
-            return Err(String::from("the config changed again while the question was open. Call again.").into());
+            return Err(String::from(
+                "the config changed again while the question was open. Call again.",
+            )
+            .into());
         }
         let mut question = Question {
             text: String::new(),
@@ -96,10 +127,15 @@ impl Gate {
         };
         if let Some(approvals) = unapproved {
             let path = &request.snapshot.source.path.to_string_lossy();
-            let trouble = approvals.trouble().map_or(String::new(), |trouble| format!("{trouble}\n"));
+            let trouble = approvals
+                .trouble()
+                .map_or(String::new(), |trouble| format!("{trouble}\n"));
             question.changes = approvals.pending(&request.snapshot);
             let changes = Change::describe(&question.changes);
-            question.text = format!("{trouble}Approve these changes to {}?\n\n{changes}\n", escape(path));
+            question.text = format!(
+                "{trouble}Approve these changes to {}?\n\n{changes}\n",
+                escape(path)
+            );
             question.unasked = format!(
                 "`{}` depends on changes to the config that no person has approved. Ask the user to run \
                  `mcp-cli trust --config {}` in a terminal.\n{trouble}",
@@ -108,7 +144,11 @@ impl Gate {
             );
         }
         if let Some(Command { name, .. }) = risky {
-            let how = if dangerous.is_some() { " It is marked dangerous: type its name to confirm." } else { "" };
+            let how = if dangerous.is_some() {
+                " It is marked dangerous: type its name to confirm."
+            } else {
+                ""
+            };
             question.text += &format!("Run `{name}`?{how}\n\n{}", describe());
             question.unasked += &format!(
                 "`{name}` needs a person to confirm each call, and none can be asked here. The user can run \
@@ -121,21 +161,38 @@ impl Gate {
 
     /// On a yes, records what was shown and hands back the request, now agreed to.
     /// `current` is the config as it is now, which may no longer have all that was shown.
-    pub fn settle(&self, question: Question, answer: Answer, current: Option<&Snapshot>) -> Result<Request, String> {
+    pub fn settle(
+        &self,
+        question: Question,
+        answer: Answer,
+        current: Option<&Snapshot>,
+    ) -> Result<Request, String> {
         let typed = match answer {
             Answer::Yes { typed } => typed,
-            Answer::No => return Err("the user declined. Don't call it again unless they ask.".into()),
+            Answer::No => {
+                return Err("the user declined. Don't call it again unless they ask.".into());
+            }
             Answer::None => return Err(question.unasked.trim_end().into()),
         };
-        if let Some(name) = question.must_type.filter(|name| typed.as_deref().map(str::trim) != Some(name)) {
+        if let Some(name) = question
+            .must_type
+            .filter(|name| typed.as_deref().map(str::trim) != Some(name))
+        {
             return Err(format!("what was typed is not the name `{name}`."));
         }
-        if let Some(approvals) = self.approvals.as_ref().filter(|_| !question.changes.is_empty()) {
+        if let Some(approvals) = self
+            .approvals
+            .as_ref()
+            .filter(|_| !question.changes.is_empty())
+        {
             approvals.approve(&question.changes, question.request.snapshot.secrets());
             if let Some(current) = current {
                 approvals.forget_removed(current);
             }
         }
-        Ok(Request { agreed: true, ..question.request })
+        Ok(Request {
+            agreed: true,
+            ..question.request
+        })
     }
 }

@@ -16,7 +16,10 @@ pub struct Job {
 
 pub enum Plan {
     Job(Job),
-    Steps { command: Arc<Command>, steps: Vec<Arc<Plan>> },
+    Steps {
+        command: Arc<Command>,
+        steps: Vec<Arc<Plan>>,
+    },
 }
 
 /// A plan with valid arguments. It isn't leave to run: a `Permit` is.
@@ -39,20 +42,34 @@ impl Draft {
     pub fn new(request: &Request, command: &Arc<Command>) -> Result<Self, String> {
         let values = Arc::new(arguments::accept(command, &request.arguments)?);
         let plan = Arc::new(Plan::new(&request.snapshot, command, &values));
-        plan.jobs().iter().try_for_each(|job| arguments::guard(&request.snapshot, &job.command, &values))?;
-        Ok(Self { request: request.clone(), plan, values })
+        plan.jobs()
+            .iter()
+            .try_for_each(|job| arguments::guard(&request.snapshot, &job.command, &values))?;
+        Ok(Self {
+            request: request.clone(),
+            plan,
+            values,
+        })
     }
 
     pub(super) fn definitions(&self) -> impl Iterator<Item = &Definition> {
-        self.plan.commands().into_iter().flat_map(|command| self.request.snapshot.definitions_behind(command))
+        self.plan
+            .commands()
+            .into_iter()
+            .flat_map(|command| self.request.snapshot.definitions_behind(command))
     }
 
     /// The commands and their arguments, for a person to confirm.
     pub(super) fn describe(&self) -> String {
-        let commands =
-            self.plan.jobs().into_iter().map(|job| format!("    $ {}\n", escape_lines(&job.command.text, "    ")));
+        let commands = self
+            .plan
+            .jobs()
+            .into_iter()
+            .map(|job| format!("    $ {}\n", escape_lines(&job.command.text, "    ")));
         let values = self.values.iter().map(|(name, texts)| {
-            let quoted = texts.iter().map(|text| escape_lines(&shell_words::quote(text), "    "));
+            let quoted = texts
+                .iter()
+                .map(|text| escape_lines(&shell_words::quote(text), "    "));
             format!("    {name}={}\n", quoted.collect::<Vec<_>>().join(" "))
         });
         commands.chain(values).collect()
@@ -62,12 +79,21 @@ impl Draft {
 impl Plan {
     fn new(snapshot: &Arc<Snapshot>, command: &Arc<Command>, values: &Arc<Values>) -> Self {
         if command.steps.is_empty() {
-            return Self::Job(Job { command: command.clone(), snapshot: snapshot.clone(), values: values.clone() });
+            return Self::Job(Job {
+                command: command.clone(),
+                snapshot: snapshot.clone(),
+                values: values.clone(),
+            });
         }
-        let steps = command.steps.iter().filter_map(|name| snapshot.command(name));
+        let steps = command
+            .steps
+            .iter()
+            .filter_map(|name| snapshot.command(name));
         Self::Steps {
             command: command.clone(),
-            steps: steps.map(|step| Arc::new(Self::new(snapshot, step, values))).collect(),
+            steps: steps
+                .map(|step| Arc::new(Self::new(snapshot, step, values)))
+                .collect(),
         }
     }
 
@@ -85,19 +111,45 @@ impl Plan {
     }
 
     fn commands(&self) -> Vec<&Command> {
-        let steps = if let Self::Steps { steps, .. } = self { &steps[..] } else { &[] };
-        steps.iter().flat_map(|step| step.commands()).chain([&**self.command()]).collect()
+        let steps = if let Self::Steps { steps, .. } = self {
+            &steps[..]
+        } else {
+            &[]
+        };
+        steps
+            .iter()
+            .flat_map(|step| step.commands())
+            .chain([&**self.command()])
+            .collect()
     }
 
     pub fn identity(&self) -> Identity {
         let (jobs, command) = (self.jobs(), self.command());
-        let own = |name: &String| command.arguments.iter().any(|argument| argument.name == *name);
-        let values = jobs.iter().take(1).flat_map(|job| job.values.iter()).filter(|(name, _)| own(name));
-        let versions: String = jobs.iter().map(|job| version(&job.snapshot, &job.command)).collect();
-        let version = if jobs.len() == 1 { versions } else { digest(versions) };
+        let own = |name: &String| {
+            command
+                .arguments
+                .iter()
+                .any(|argument| argument.name == *name)
+        };
+        let values = jobs
+            .iter()
+            .take(1)
+            .flat_map(|job| job.values.iter())
+            .filter(|(name, _)| own(name));
+        let versions: String = jobs
+            .iter()
+            .map(|job| version(&job.snapshot, &job.command))
+            .collect();
+        let version = if jobs.len() == 1 {
+            versions
+        } else {
+            digest(versions)
+        };
         Identity {
             tool: command.name.clone(),
-            values: values.map(|(name, texts)| (name.clone(), texts.clone())).collect(),
+            values: values
+                .map(|(name, texts)| (name.clone(), texts.clone()))
+                .collect(),
             version,
         }
     }
@@ -105,20 +157,37 @@ impl Plan {
 
 /// A digest of all that the config says about how one command runs.
 pub fn version(snapshot: &Snapshot, command: &Command) -> String {
-    let facts = snapshot.definitions_behind(command).flat_map(|definition| &definition.facts);
-    let variables = command.top.file_variables().chain(command.own.file_variables());
-    let pairs = facts.map(|(label, fact)| (label.as_str(), fact.digest.as_str())).chain(variables);
-    digest(pairs.flat_map(|(name, value)| [name, "\0", value, "\0"]).collect::<String>())
+    let facts = snapshot
+        .definitions_behind(command)
+        .flat_map(|definition| &definition.facts);
+    let variables = command
+        .top
+        .file_variables()
+        .chain(command.own.file_variables());
+    let pairs = facts
+        .map(|(label, fact)| (label.as_str(), fact.digest.as_str()))
+        .chain(variables);
+    digest(
+        pairs
+            .flat_map(|(name, value)| [name, "\0", value, "\0"])
+            .collect::<String>(),
+    )
 }
 
 impl Job {
     /// Made at the last moment: an earlier step, or the wait for a lock, may have moved the files.
     pub fn launch(&self) -> Result<Launch, SpawnError> {
         let command = &self.command;
-        arguments::guard(&self.snapshot, command, &self.values).map_err(|reason| SpawnError::Refused { reason })?;
+        arguments::guard(&self.snapshot, command, &self.values)
+            .map_err(|reason| SpawnError::Refused { reason })?;
         let mut environment = self.snapshot.environment(command);
         let mut set_by_default = |name: &str, value: &str| {
-            if !command.top.variables().chain(command.own.variables()).any(|(written, _)| written == name) {
+            if !command
+                .top
+                .variables()
+                .chain(command.own.variables())
+                .any(|(written, _)| written == name)
+            {
                 environment.set(name, value);
             }
         };
@@ -131,7 +200,10 @@ impl Job {
         }
         let mut words = vec![command.text.clone(), command.name.clone()];
         for argument in &command.arguments {
-            let texts = self.values.get(&argument.name).map_or(&[][..], Vec::as_slice);
+            let texts = self
+                .values
+                .get(&argument.name)
+                .map_or(&[][..], Vec::as_slice);
             environment.unset(&argument.name);
             match (texts, &argument.flag) {
                 _ if argument.list => words.extend_from_slice(texts),
@@ -142,7 +214,10 @@ impl Job {
         }
         let folder = command.shell_folder();
         environment.set("PWD", &folder);
-        let sandbox = command.sandbox().map(|rules| sandbox::resolve_rules(&self.snapshot, &rules)).transpose();
+        let sandbox = command
+            .sandbox()
+            .map(|rules| sandbox::resolve_rules(&self.snapshot, &rules))
+            .transpose();
         let sandbox = sandbox.map_err(|reason| SpawnError::Sandbox { reason })?;
         Ok(Launch {
             shell: command.shell().cloned(),

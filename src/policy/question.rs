@@ -45,7 +45,9 @@ impl Waiting {
     pub fn add(&self, question: Question) -> String {
         let (id, mut waiting) = (random_id::<16>(), lock(&self.0));
         while waiting.len() >= MOST_WAITING
-            || waiting.front().is_some_and(|(_, asked, _)| asked.elapsed() > Question::LIFETIME)
+            || waiting
+                .front()
+                .is_some_and(|(_, asked, _)| asked.elapsed() > Question::LIFETIME)
         {
             waiting.pop_front();
         }
@@ -58,7 +60,8 @@ impl Waiting {
         let mut waiting = lock(&self.0);
         let position = waiting.iter().position(|(known, ..)| known == id)?;
         let (_, asked, question) = waiting.remove(position)?;
-        let same_call = question.request.tool == retry.tool && question.request.arguments == retry.arguments;
+        let same_call =
+            question.request.tool == retry.tool && question.request.arguments == retry.arguments;
         (same_call && asked.elapsed() <= Question::LIFETIME).then_some(question)
     }
 }

@@ -18,13 +18,23 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(snapshot: Arc<Snapshot>, tool: impl Into<String>, arguments: Map<String, Value>) -> Self {
+    pub fn new(
+        snapshot: Arc<Snapshot>,
+        tool: impl Into<String>,
+        arguments: Map<String, Value>,
+    ) -> Self {
         let (known, given) = (snapshot.secrets(), secret_arguments(arguments.iter()));
         let secrets = if given.is_empty() {
             known.clone()
         } else {
             Arc::new(known.with(given.iter().map(|(name, text)| (*name, &**text))))
         };
-        Self { snapshot, tool: tool.into(), arguments: Arc::new(arguments), secrets, agreed: false }
+        Self {
+            snapshot,
+            tool: tool.into(),
+            arguments: Arc::new(arguments),
+            secrets,
+            agreed: false,
+        }
     }
 }

@@ -2,8 +2,11 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::sync::LazyLock;
 
-static INHERITED: LazyLock<BTreeMap<OsString, OsString>> =
-    LazyLock::new(|| std::env::vars_os().map(|(name, value)| (canonical(name), value)).collect());
+static INHERITED: LazyLock<BTreeMap<OsString, OsString>> = LazyLock::new(|| {
+    std::env::vars_os()
+        .map(|(name, value)| (canonical(name), value))
+        .collect()
+});
 
 /// A child's variables, held as changes to the server's own.
 #[derive(Clone, Default, PartialEq)]
@@ -13,12 +16,17 @@ pub struct Environment {
 
 /// Windows ignores the case of names, and spells `PATH` as `Path`.
 fn canonical(name: OsString) -> OsString {
-    if cfg!(windows) && name.eq_ignore_ascii_case("PATH") { "PATH".into() } else { name }
+    if cfg!(windows) && name.eq_ignore_ascii_case("PATH") {
+        "PATH".into()
+    } else {
+        name
+    }
 }
 
 impl Environment {
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.changes.insert(canonical(name.into()), Some(value.into()));
+        self.changes
+            .insert(canonical(name.into()), Some(value.into()));
     }
 
     pub fn unset(&mut self, name: &str) {
@@ -33,8 +41,15 @@ impl Environment {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        let inherited = INHERITED.iter().filter(|(name, _)| !self.changes.contains_key(*name));
-        let changed = self.changes.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
-        inherited.chain(changed).map(|(name, value)| (name.as_os_str(), value.as_os_str()))
+        let inherited = INHERITED
+            .iter()
+            .filter(|(name, _)| !self.changes.contains_key(*name));
+        let changed = self
+            .changes
+            .iter()
+            .filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        inherited
+            .chain(changed)
+            .map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }
 }

@@ -25,7 +25,9 @@ impl fmt::Display for Exit {
             (Self::Signal(_), Some(name)) => write!(formatter, "killed by {name}"),
             (Self::Signal(signal), None) => write!(formatter, "killed by signal {signal}"),
             // A shell passes on its child's death by a signal this way.
-            (Self::Code(code), Some(name)) => write!(formatter, "exit code {code} (as when killed by {name})"),
+            (Self::Code(code), Some(name)) => {
+                write!(formatter, "exit code {code} (as when killed by {name})")
+            }
             (Self::Code(code), None) => write!(formatter, "exit code {code}"),
         }
     }

@@ -26,9 +26,14 @@ impl Launch {
 
     pub(super) fn failure(&self, error: io::Error) -> SpawnError {
         if self.folder.is_dir() {
-            SpawnError::Program { program: self.argv().swap_remove(0), error }
+            SpawnError::Program {
+                program: self.argv().swap_remove(0),
+                error,
+            }
         } else {
-            SpawnError::Folder { folder: self.folder.clone() }
+            SpawnError::Folder {
+                folder: self.folder.clone(),
+            }
         }
     }
 }
@@ -55,7 +60,10 @@ impl fmt::Display for SpawnError {
             Self::Program { program, error } => write!(formatter, "`{program}`: {error}"),
             Self::Refused { reason } => formatter.write_str(reason),
             Self::Sandbox { reason } => {
-                write!(formatter, "the sandbox can't be enforced, so nothing was run: {reason}")
+                write!(
+                    formatter,
+                    "the sandbox can't be enforced, so nothing was run: {reason}"
+                )
             }
         }
     }

@@ -44,11 +44,25 @@ impl Child {
         let program = find_program(&argv[0], launch.environment.get("PATH"), &launch.folder);
         let (mut reader, writer) = io::pipe()?;
         let mut command = tokio::process::Command::new(program.ok_or(io::ErrorKind::NotFound)?);
-        command.args(&argv[1..]).current_dir(&launch.folder).env_clear().envs(launch.environment.iter());
-        command.stdin(if launch.interactive { Stdio::piped() } else { Stdio::null() });
+        command
+            .args(&argv[1..])
+            .current_dir(&launch.folder)
+            .env_clear()
+            .envs(launch.environment.iter());
+        command.stdin(if launch.interactive {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        });
         command.stdout(writer.try_clone()?).stderr(writer);
-        let mut job = CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn()?;
-        let input = job.stdin().take().map(|stdin| Input(Arc::new(Mutex::new(stdin))));
+        let mut job = CommandWrap::from(command)
+            .wrap(KillOnDrop)
+            .wrap(JobObject)
+            .spawn()?;
+        let input = job
+            .stdin()
+            .take()
+            .map(|stdin| Input(Arc::new(Mutex::new(stdin))));
         let (chunks, output) = mpsc::channel(16);
         std::thread::spawn(move || {
             let mut buffer = [0; CHUNK_BYTES];
@@ -56,7 +70,11 @@ impl Child {
                 && chunks.blocking_send(buffer[..length].to_vec()).is_ok()
             {}
         });
-        Ok(Self { job: job.into(), output: output.into(), input })
+        Ok(Self {
+            job: job.into(),
+            output: output.into(),
+            input,
+        })
     }
 
     pub fn input(&self) -> Option<Input> {
@@ -77,7 +95,15 @@ impl Child {
             let status = lock(&self.job).inner_mut().try_wait();
             match status {
                 Ok(None) => tokio::time::sleep(EXIT_POLL).await,
-                ended => return Exit::Code(ended.ok().flatten().and_then(|status| status.code()).unwrap_or(-1)),
+                ended => {
+                    return Exit::Code(
+                        ended
+                            .ok()
+                            .flatten()
+                            .and_then(|status| status.code())
+                            .unwrap_or(-1),
+                    );
+                }
             }
         }
     }
@@ -98,17 +124,35 @@ impl Input {
 /// Git's `sh`, which its installer leaves off the `PATH`.
 pub fn default_shell() -> Vec<String> {
     let git = find_program("git", std::env::var_os("PATH").as_deref(), Path::new("."));
-    let beside_git = git.iter().flat_map(|git| git.ancestors().skip(2).take(2)).map(PathBuf::from);
+    let beside_git = git
+        .iter()
+        .flat_map(|git| git.ancestors().skip(2).take(2))
+        .map(PathBuf::from);
     let usual = std::env::var_os("ProgramFiles").map(|folder| Path::new(&folder).join("Git"));
-    let sh = beside_git.chain(usual).map(|root| root.join(r"bin\sh.exe")).find(|sh| sh.is_file());
-    vec![sh.map_or("sh".into(), |sh| sh.display().to_string()), "-c".into()]
+    let sh = beside_git
+        .chain(usual)
+        .map(|root| root.join(r"bin\sh.exe"))
+        .find(|sh| sh.is_file());
+    vec![
+        sh.map_or("sh".into(), |sh| sh.display().to_string()),
+        "-c".into(),
+    ]
 }
 
 pub fn find_program(name: &str, path: Option<&OsStr>, folder: &Path) -> Option<PathBuf> {
-    let places = if name.contains(['/', '\\']) { vec![PathBuf::new()] } else { std::env::split_paths(path?).collect() };
-    let files =
-        |place: PathBuf| [".exe", ".cmd", ".bat", ""].map(|ending| folder.join(&place).join(format!("{name}{ending}")));
-    places.into_iter().flat_map(files).find(|file| file.is_file())
+    let places = if name.contains(['/', '\\']) {
+        vec![PathBuf::new()]
+    } else {
+        std::env::split_paths(path?).collect()
+    };
+    let files = |place: PathBuf| {
+        [".exe", ".cmd", ".bat", ""]
+            .map(|ending| folder.join(&place).join(format!("{name}{ending}")))
+    };
+    places
+        .into_iter()
+        .flat_map(files)
+        .find(|file| file.is_file())
 }
 
 pub fn termination() -> impl Future<Output = u8> {
@@ -130,7 +174,10 @@ pub fn signal_name(_: i32) -> Option<&'static str> {
     None
 }
 
-type Streams = (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>);
+type Streams = (
+    Box<dyn AsyncRead + Send + Unpin>,
+    Box<dyn AsyncWrite + Send + Unpin>,
+);
 
 /// The standard streams are never sockets here.
 pub fn standard_streams() -> Option<Streams> {

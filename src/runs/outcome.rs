@@ -23,8 +23,14 @@ impl fmt::Display for Ending {
         match self {
             Self::Exited(exit) => exit.fmt(formatter),
             Self::TimedOut { after, waiting_for } => {
-                write!(formatter, "timed out after {}", humantime::format_duration(*after))?;
-                waiting_for.iter().try_for_each(|what| write!(formatter, ", still waiting for {what}"))
+                write!(
+                    formatter,
+                    "timed out after {}",
+                    humantime::format_duration(*after)
+                )?;
+                waiting_for
+                    .iter()
+                    .try_for_each(|what| write!(formatter, ", still waiting for {what}"))
             }
             Self::Stopped => formatter.write_str("stopped"),
             Self::NotStarted(reason) => write!(formatter, "could not start: {reason}"),

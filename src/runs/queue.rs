@@ -29,7 +29,11 @@ pub(super) struct Turn<'a> {
 
 impl Queue {
     pub fn new() -> Self {
-        Self { slots: Semaphore::new(MOST_RUNNING), places: Semaphore::new(MOST_WAITING), locks: Mutex::default() }
+        Self {
+            slots: Semaphore::new(MOST_RUNNING),
+            places: Semaphore::new(MOST_WAITING),
+            locks: Mutex::default(),
+        }
     }
 
     /// The lock comes first, so that waiting for it takes no slot.
@@ -45,7 +49,9 @@ impl Queue {
             return Ok(Turn { _lock, _slot });
         }
         let full = |_| {
-            Ending::NotStarted(format!("the limit of {MOST_WAITING} waiting calls is reached. Let some finish first"))
+            Ending::NotStarted(format!(
+                "the limit of {MOST_WAITING} waiting calls is reached. Let some finish first"
+            ))
         };
         let _place = self.places.try_acquire().map_err(full)?;
         let mut waiting_for = format!("the lock `{}`", name.unwrap_or_default());
@@ -55,7 +61,14 @@ impl Queue {
                 None => None,
             };
             waiting_for = format!("one of the {MOST_RUNNING} running commands to end");
-            Turn { _lock, _slot: self.slots.acquire().await.expect("the semaphore is never closed") }
+            Turn {
+                _lock,
+                _slot: self
+                    .slots
+                    .acquire()
+                    .await
+                    .expect("the semaphore is never closed"),
+            }
         };
         tokio::select! {
             biased;

@@ -42,7 +42,9 @@ impl Run {
     async fn quiet(&self, pause: impl Fn() -> Option<Duration>) {
         let mut activity = self.activity.subscribe();
         while self.outcome().is_none()
-            && tokio::time::timeout(pause().unwrap_or(Duration::MAX), activity.changed()).await.is_ok()
+            && tokio::time::timeout(pause().unwrap_or(Duration::MAX), activity.changed())
+                .await
+                .is_ok()
         {}
     }
 }

@@ -32,11 +32,22 @@ pub struct Runs {
 impl Runs {
     pub fn new() -> Arc<Self> {
         let (shutdown, tasks, named, detached) = Default::default();
-        Arc::new(Self { queue: Queue::new(), shutdown, tasks, store: Store::new(), named, detached })
+        Arc::new(Self {
+            queue: Queue::new(),
+            shutdown,
+            tasks,
+            store: Store::new(),
+            named,
+            detached,
+        })
     }
 
     /// `prepare` gets the transcript before any output does.
-    pub fn start(self: &Arc<Self>, permit: &Permit, prepare: impl FnOnce(&mut Transcript)) -> Arc<Run> {
+    pub fn start(
+        self: &Arc<Self>,
+        permit: &Permit,
+        prepare: impl FnOnce(&mut Transcript),
+    ) -> Arc<Run> {
         self.start_plan(&permit.plan, &permit.request.secrets, prepare)
     }
 
@@ -47,9 +58,12 @@ impl Runs {
         prepare: impl FnOnce(&mut Transcript),
     ) -> Arc<Run> {
         let (command, runs, owned) = (plan.command(), self.clone(), plan.clone());
-        let run = self.start_task(&command.name, command.reply_bytes(), secrets, |run| async move {
-            runs.run_plan(&run, &owned).await
-        });
+        let run = self.start_task(
+            &command.name,
+            command.reply_bytes(),
+            secrets,
+            |run| async move { runs.run_plan(&run, &owned).await },
+        );
         // The runtime has one thread, so the task can't have begun.
         let mut transcript = run.transcript();
         if let Some(ready) = &command.ready {
@@ -77,7 +91,10 @@ impl Runs {
             reply_bytes,
             secrets: secrets.clone(),
             id: OnceLock::new(),
-            transcript: Arc::new(Mutex::new(Transcript::new(secrets.clone(), self.store.clone()))),
+            transcript: Arc::new(Mutex::new(Transcript::new(
+                secrets.clone(),
+                self.store.clone(),
+            ))),
             outcome: watch::Sender::new(None),
             activity: watch::Sender::new(()),
             stop: self.shutdown.child_token(),
@@ -85,8 +102,14 @@ impl Runs {
             shown: Mutex::default(),
             holders: Default::default(),
         });
-        let (work, mut finish) =
-            (work(run.clone()), Finish { run: run.clone(), store: self.store.clone(), outcome: None });
+        let (work, mut finish) = (
+            work(run.clone()),
+            Finish {
+                run: run.clone(),
+                store: self.store.clone(),
+                outcome: None,
+            },
+        );
         self.tasks.spawn(async move {
             finish.outcome = Some(work.await);
             drop(finish);
@@ -102,8 +125,10 @@ impl Runs {
             }
             let mut named = lock(&self.named);
             if named.len() >= MOST_NAMED
-                && let Some(oldest) =
-                    named.iter().position(|run| run.outcome().is_some()).and_then(|at| named.remove(at))
+                && let Some(oldest) = named
+                    .iter()
+                    .position(|run| run.outcome().is_some())
+                    .and_then(|at| named.remove(at))
             {
                 self.forget_detached(&oldest);
             }
@@ -114,7 +139,10 @@ impl Runs {
 
     pub fn find(&self, id: &str) -> Option<Arc<Run>> {
         let named = lock(&self.named);
-        named.iter().find(|run| run.id.get().is_some_and(|own| own == id) && !run.transcript().is_expired()).cloned()
+        named
+            .iter()
+            .find(|run| run.id.get().is_some_and(|own| own == id) && !run.transcript().is_expired())
+            .cloned()
     }
 
     /// Lets the same call, made again, find `run`.
@@ -136,10 +164,14 @@ impl Runs {
 
     /// The run that the same call left going. One that has ended counts only if it was meant to end.
     pub async fn rejoin(&self, plan: &Plan) -> Option<Arc<Run>> {
-        let run = self.detached_like(plan, |ours, theirs| ours == theirs).pop()?;
+        let run = self
+            .detached_like(plan, |ours, theirs| ours == theirs)
+            .pop()?;
         if run.stop.is_cancelled() {
             run.ended().await;
-        } else if run.outcome().is_none() || plan.command().mode == Mode::Foreground && !run.transcript().is_expired() {
+        } else if run.outcome().is_none()
+            || plan.command().mode == Mode::Foreground && !run.transcript().is_expired()
+        {
             return Some(run);
         }
         self.forget_detached(&run);
@@ -148,24 +180,40 @@ impl Runs {
 
     /// What the same call left up, if it has since ended by itself, and the agent hasn't been told.
     pub fn ended_unseen(&self, plan: &Plan) -> Option<(Arc<Run>, Arc<Outcome>)> {
-        let run = self.detached_like(plan, |ours, theirs| ours == theirs).pop()?;
-        run.outcome().filter(|_| !run.stop.is_cancelled()).map(|outcome| (run, outcome))
+        let run = self
+            .detached_like(plan, |ours, theirs| ours == theirs)
+            .pop()?;
+        run.outcome()
+            .filter(|_| !run.stop.is_cancelled())
+            .map(|outcome| (run, outcome))
     }
 
     /// Stops what the same call started under an earlier version of a command that stays up.
     pub async fn stop_outdated(&self, plan: &Plan) {
-        for run in
-            self.detached_like(plan, |ours, theirs| ours.values == theirs.values && ours.version != theirs.version)
-        {
+        for run in self.detached_like(plan, |ours, theirs| {
+            ours.values == theirs.values && ours.version != theirs.version
+        }) {
             run.stop().await;
             self.forget_detached(&run);
         }
     }
 
-    fn detached_like(&self, plan: &Plan, alike: impl Fn(&Identity, &Identity) -> bool) -> Vec<Arc<Run>> {
-        let (detached, ours) = (lock(&self.detached), std::cell::LazyCell::new(|| plan.identity()));
-        let same_tool = detached.iter().filter(|(identity, _)| identity.tool == plan.command().name);
-        same_tool.filter(|(identity, _)| alike(&ours, identity)).map(|(_, run)| run.clone()).collect()
+    fn detached_like(
+        &self,
+        plan: &Plan,
+        alike: impl Fn(&Identity, &Identity) -> bool,
+    ) -> Vec<Arc<Run>> {
+        let (detached, ours) = (
+            lock(&self.detached),
+            std::cell::LazyCell::new(|| plan.identity()),
+        );
+        let same_tool = detached
+            .iter()
+            .filter(|(identity, _)| identity.tool == plan.command().name);
+        same_tool
+            .filter(|(identity, _)| alike(&ours, identity))
+            .map(|(_, run)| run.clone())
+            .collect()
     }
 
     /// Runs `task` to its end even if the server is shutting down.
@@ -190,12 +238,18 @@ struct Finish {
 
 impl Drop for Finish {
     fn drop(&mut self) {
-        let outcome = self.outcome.take().unwrap_or_else(|| Ending::Failed("internal error in mcp-cli".into()).into());
+        let outcome = self
+            .outcome
+            .take()
+            .unwrap_or_else(|| Ending::Failed("internal error in mcp-cli".into()).into());
         self.run.transcript().flush();
         if self.run.id.get().is_some() {
             self.store.retire(&self.run.transcript);
         }
-        self.run.outcome.send_replace(Some(Arc::new(Outcome { duration: self.run.started.elapsed(), ..outcome })));
+        self.run.outcome.send_replace(Some(Arc::new(Outcome {
+            duration: self.run.started.elapsed(),
+            ..outcome
+        })));
         self.run.activity.send_replace(());
     }
 }

@@ -46,7 +46,11 @@ impl Run {
 
     pub async fn ended(&self) -> Arc<Outcome> {
         let mut outcomes = self.outcome.subscribe();
-        let outcome = outcomes.wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
+        let outcome = outcomes
+            .wait_for(Option::is_some)
+            .await
+            .ok()
+            .and_then(|outcome| outcome.clone());
         outcome.expect("the run holds the sender")
     }
 

@@ -35,12 +35,21 @@ impl Runs {
         if let Plan::Job(job) = &**plan {
             return self.run_job(run, job, None).await;
         }
-        let mut sequence = Sequence { runs: self, run, report: Vec::new(), background: Vec::new() };
+        let mut sequence = Sequence {
+            runs: self,
+            run,
+            report: Vec::new(),
+            background: Vec::new(),
+        };
         let outcome = sequence.perform(plan, None).await;
         if !outcome.succeeded {
             sequence.show_background();
         }
-        let Sequence { mut report, mut background, .. } = sequence;
+        let Sequence {
+            mut report,
+            mut background,
+            ..
+        } = sequence;
         background.retain(|step| step.run.release());
         for step in background {
             step.run.ended().await;
@@ -48,7 +57,10 @@ impl Runs {
         }
         let skipped = plan.jobs().into_iter().skip(report.len());
         report.extend(skipped.map(|job| format!("{}: not run", job.command.name)));
-        Outcome { steps: report, ..outcome }
+        Outcome {
+            steps: report,
+            ..outcome
+        }
     }
 }
 
@@ -79,9 +91,17 @@ impl Sequence<'_> {
                 Mode::Foreground => self.runs.run_job(self.run, job, outer).await,
                 Mode::Background | Mode::Repl => self.bring_up(plan, outer).await,
             };
-            let how = if outcome.ending == Ending::Done { "ready".into() } else { outcome.ending.to_string() };
-            self.report.push(format!("{name}: {how} ({})", elapsed(began.elapsed())));
-            Outcome { failed_step: Some((name.clone(), first_line)), ..outcome }
+            let how = if outcome.ending == Ending::Done {
+                "ready".into()
+            } else {
+                outcome.ending.to_string()
+            };
+            self.report
+                .push(format!("{name}: {how} ({})", elapsed(began.elapsed())));
+            Outcome {
+                failed_step: Some((name.clone(), first_line)),
+                ..outcome
+            }
         })
     }
 
@@ -98,31 +118,57 @@ impl Sequence<'_> {
         self.runs.detach(plan, &background);
         background.hold();
         let deadline = Deadline::within(outer, Some(LONGEST_WAIT_FOR_STEP));
-        let patience = if ready.is_some() { Duration::MAX } else { Run::LONGEST_WAIT_FOR_READY };
+        let patience = if ready.is_some() {
+            Duration::MAX
+        } else {
+            Run::LONGEST_WAIT_FOR_READY
+        };
         let outcome = tokio::select! {
             _ = tokio::time::timeout(patience, background.ready(ready)) => {
                 background.outcome().map_or(Ending::Done.into(), Arc::unwrap_or_clone)
             }
             ending = interruption(deadline, &self.run.stop) => ending.into(),
         };
-        let (output, _) = background.transcript().view().excerpt(1, background.reply_bytes, !outcome.succeeded);
+        let (output, _) =
+            background
+                .transcript()
+                .view()
+                .excerpt(1, background.reply_bytes, !outcome.succeeded);
         self.run.write(output.as_bytes());
         let unshown = background.transcript().position().line;
-        self.background.push(Background { run: background, place: self.report.len(), unshown });
+        self.background.push(Background {
+            run: background,
+            place: self.report.len(),
+            unshown,
+        });
         outcome
     }
 
     /// When a test can't reach its server, the server's log usually says why.
     fn show_background(&mut self) {
         let failed_step = self.report.len() - 1;
-        for Background { run, place, unshown } in self.background.iter().filter(|step| step.place < failed_step) {
+        for Background {
+            run,
+            place,
+            unshown,
+        } in self
+            .background
+            .iter()
+            .filter(|step| step.place < failed_step)
+        {
             if let Some(outcome) = run.outcome() {
                 self.report[*place] += &format!(", then {}", outcome.ending);
             }
             let view = run.transcript().view();
             if view.lines() >= *unshown {
-                self.run.transcript().note(&format!("--- {}, meanwhile ---", run.tool));
-                self.run.write(view.excerpt(*unshown, self.run.reply_bytes / 3, true).0.as_bytes());
+                self.run
+                    .transcript()
+                    .note(&format!("--- {}, meanwhile ---", run.tool));
+                self.run.write(
+                    view.excerpt(*unshown, self.run.reply_bytes / 3, true)
+                        .0
+                        .as_bytes(),
+                );
             }
         }
     }

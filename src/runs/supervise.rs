@@ -31,7 +31,14 @@ pub(super) struct Deadline {
 impl Deadline {
     /// The earlier of `outer` and a timeout that starts now.
     pub fn within(outer: Option<Self>, timeout: Option<Duration>) -> Option<Self> {
-        timeout.map(|after| Self { at: Instant::now() + after, after }).into_iter().chain(outer).min()
+        timeout
+            .map(|after| Self {
+                at: Instant::now() + after,
+                after,
+            })
+            .into_iter()
+            .chain(outer)
+            .min()
     }
 }
 
@@ -42,14 +49,21 @@ pub(super) async fn interruption(deadline: Option<Deadline>, stop: &Cancellation
     };
     stop.run_until_cancelled(sleep_until(at))
         .await
-        .map_or(Ending::Stopped, |()| Ending::TimedOut { after, waiting_for: None })
+        .map_or(Ending::Stopped, |()| Ending::TimedOut {
+            after,
+            waiting_for: None,
+        })
 }
 
 impl Runs {
     pub(super) async fn run_job(&self, run: &Run, job: &Job, outer: Option<Deadline>) -> Outcome {
         let deadline = Deadline::within(outer, job.command.timeout());
         let began = Instant::now();
-        let _turn = match self.queue.wait(job.command.lock.as_deref(), deadline, &run.stop).await {
+        let _turn = match self
+            .queue
+            .wait(job.command.lock.as_deref(), deadline, &run.stop)
+            .await
+        {
             Ok(_) if run.stop.is_cancelled() => return Ending::Stopped.into(),
             Ok(turn) => turn,
             Err(ending) => return ending.into(),
@@ -64,24 +78,48 @@ impl Runs {
             Err(error) => {
                 let lookup_failed = matches!(&error, SpawnError::Program { error, .. }
                     if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied));
-                let hints = lookup_failed
-                    .then(|| where_it_looked(&launch, "Correct `shell`, or add its folder to `extraPath`."));
-                return Outcome { hints: hints.into_iter().collect(), ..Ending::NotStarted(error.to_string()).into() };
+                let hints = lookup_failed.then(|| {
+                    where_it_looked(
+                        &launch,
+                        "Correct `shell`, or add its folder to `extraPath`.",
+                    )
+                });
+                return Outcome {
+                    hints: hints.into_iter().collect(),
+                    ..Ending::NotStarted(error.to_string()).into()
+                };
             }
         };
         *lock(&run.input) = child.input();
         let mut pump = Pump::new(child);
-        let ending = pump.follow(interruption(deadline, &run.stop), |bytes| run.write(bytes)).await;
+        let ending = pump
+            .follow(interruption(deadline, &run.stop), |bytes| run.write(bytes))
+            .await;
         run.transcript().flush();
         *lock(&run.input) = None;
         let ending_of_server = self.shutdown.clone();
-        self.tasks.spawn(async move { pump.linger(interruption(deadline, &ending_of_server)).await });
+        self.tasks
+            .spawn(async move { pump.linger(interruption(deadline, &ending_of_server)).await });
         let succeeded = matches!(ending, Ending::Exited(Exit::Code(code)) if job.command.ok_exit_codes.contains(&code));
-        if succeeded && job.command.ready.as_ref().is_some_and(|ready| !run.transcript().has_seen(ready)) {
+        if succeeded
+            && job
+                .command
+                .ready
+                .as_ref()
+                .is_some_and(|ready| !run.transcript().has_seen(ready))
+        {
             return Ending::Failed(format!("{ending} before `ready` matched")).into();
         }
-        let hints = if succeeded { Vec::new() } else { hints(&ending, &launch, waited) };
-        Outcome { succeeded, hints, ..ending.into() }
+        let hints = if succeeded {
+            Vec::new()
+        } else {
+            hints(&ending, &launch, waited)
+        };
+        Outcome {
+            succeeded,
+            hints,
+            ..ending.into()
+        }
     }
 }
 
@@ -93,7 +131,13 @@ pub async fn run_unlisted(launch: &Launch, limit: usize) -> Result<(Ending, Vec<
     let _stop_on_drop = stop.clone().drop_guard();
     let task = tokio::spawn(async move {
         let mut output = Vec::new();
-        let collect = |bytes: &[u8]| if output.len() > limit { stop.cancel() } else { output.extend_from_slice(bytes) };
+        let collect = |bytes: &[u8]| {
+            if output.len() > limit {
+                stop.cancel()
+            } else {
+                output.extend_from_slice(bytes)
+            }
+        };
         let ending = pump.follow(interruption(None, &stop), collect).await;
         pump.linger(async {}).await;
         (ending, output)
@@ -131,7 +175,12 @@ impl Reader {
         length
     }
 
-    async fn during<T>(&mut self, child: &Child, sink: &mut impl FnMut(&[u8]), event: impl Future<Output = T>) -> T {
+    async fn during<T>(
+        &mut self,
+        child: &Child,
+        sink: &mut impl FnMut(&[u8]),
+        event: impl Future<Output = T>,
+    ) -> T {
         tokio::pin!(event);
         loop {
             tokio::select! {
@@ -148,11 +197,21 @@ impl Reader {
 
 impl Pump {
     fn new(child: Child) -> Self {
-        Self { child, reader: Reader { buffer: vec![0; FIRST_READ], open: true } }
+        Self {
+            child,
+            reader: Reader {
+                buffer: vec![0; FIRST_READ],
+                open: true,
+            },
+        }
     }
 
     /// Passes output to `sink` until the main process exits, or is stopped because of `interruption`.
-    async fn follow(&mut self, interruption: impl Future<Output = Ending>, mut sink: impl FnMut(&[u8])) -> Ending {
+    async fn follow(
+        &mut self,
+        interruption: impl Future<Output = Ending>,
+        mut sink: impl FnMut(&[u8]),
+    ) -> Ending {
         let Self { child, reader } = self;
         let end = async {
             tokio::select! {

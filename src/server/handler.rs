@@ -3,9 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeRequestParams,
-    InitializeResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
-    ServerCapabilities, ServerConfig, SubscriptionFilter, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    InitializeRequestParams, InitializeResult, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ProtocolVersion, ServerCapabilities, ServerConfig,
+    SubscriptionFilter, Tool, ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -34,7 +35,12 @@ pub struct Server {
 impl Server {
     pub fn new(toolbox: Toolbox) -> Arc<Self> {
         let sessions = Arc::new(Semaphore::new(MOST_SESSIONS));
-        Arc::new(Self { toolbox, closing: CancellationToken::new(), questions: Waiting::default(), sessions })
+        Arc::new(Self {
+            toolbox,
+            closing: CancellationToken::new(),
+            questions: Waiting::default(),
+            sessions,
+        })
     }
 }
 
@@ -47,7 +53,11 @@ pub(super) struct Handler {
 
 impl Handler {
     pub fn new(server: Arc<Server>) -> Self {
-        Self { server, session: OnceLock::new(), announcer: OnceLock::new() }
+        Self {
+            server,
+            session: OnceLock::new(),
+            announcer: OnceLock::new(),
+        }
     }
 
     async fn call(
@@ -56,7 +66,9 @@ impl Handler {
         context: &RequestContext<RoleServer>,
         mut caller: Caller,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Server { toolbox, questions, .. } = &*self.server;
+        let Server {
+            toolbox, questions, ..
+        } = &*self.server;
         let request = toolbox.request(call.name, call.arguments.unwrap_or_default());
         let mut step = match call.request_state.map(|id| questions.take(&id, &request)) {
             None => toolbox.call(&request, &caller).await,
@@ -66,7 +78,9 @@ impl Handler {
             },
             Some(None) => {
                 let reason = "this answer has expired, was used already, or is for another call. Call again.";
-                Err(Unfinished::Invalid(toolbox.refuse(&request, &caller, reason).text.into()))
+                Err(Unfinished::Invalid(
+                    toolbox.refuse(&request, &caller, reason).text.into(),
+                ))
             }
         };
         loop {
@@ -80,16 +94,28 @@ impl Handler {
                     }
                     .into());
                 }
-                Err(Unfinished::Invalid(message)) => return Err(ErrorData::invalid_params(message, None)),
+                Err(Unfinished::Invalid(message)) => {
+                    return Err(ErrorData::invalid_params(message, None));
+                }
                 Err(Unfinished::Ask(question)) => *question,
             };
             let answer = if !asking::is_possible(context) {
                 Answer::None
-            } else if context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28) {
+            } else if context
+                .protocol_version()
+                .is_some_and(|version| version >= ProtocolVersion::V_2026_07_28)
+            {
                 return Ok(asking::by_retry(question, questions));
             } else {
-                let answer = caller.cancel.run_until_cancelled(asking::directly(&question, &context.peer));
-                self.server.closing.run_until_cancelled(answer).await.flatten().unwrap_or(Answer::None)
+                let answer = caller
+                    .cancel
+                    .run_until_cancelled(asking::directly(&question, &context.peer));
+                self.server
+                    .closing
+                    .run_until_cancelled(answer)
+                    .await
+                    .flatten()
+                    .unwrap_or(Answer::None)
             };
             caller.began = tokio::time::Instant::now();
             step = Box::pin(toolbox.answer(question, answer, &caller)).await;
@@ -99,8 +125,12 @@ impl Handler {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build();
-        ServerConfig::new(capabilities).with_server_info(Implementation::new("mcp-cli", env!("CARGO_PKG_VERSION")))
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .build();
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("mcp-cli", env!("CARGO_PKG_VERSION")))
     }
 
     async fn initialize(
@@ -108,8 +138,19 @@ impl ServerHandler for Handler {
         request: InitializeRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
-        let full = |_| ErrorData::internal_error(format!("the limit of {MOST_SESSIONS} sessions is reached"), None);
-        let _ = self.session.set(self.server.sessions.clone().try_acquire_owned().map_err(full)?);
+        let full = |_| {
+            ErrorData::internal_error(
+                format!("the limit of {MOST_SESSIONS} sessions is reached"),
+                None,
+            )
+        };
+        let _ = self.session.set(
+            self.server
+                .sessions
+                .clone()
+                .try_acquire_owned()
+                .map_err(full)?,
+        );
         let result = self.negotiate_initialize(&request);
         context.peer.set_peer_info(request);
         result
@@ -117,7 +158,10 @@ impl ServerHandler for Handler {
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         self.announcer.get_or_init(|| {
-            let (ended, mut reloads) = (self.server.closing.child_token(), self.server.toolbox.config.reloads());
+            let (ended, mut reloads) = (
+                self.server.closing.child_token(),
+                self.server.toolbox.config.reloads(),
+            );
             tokio::spawn(ended.clone().run_until_cancelled_owned(async move {
                 while reloads.changed().await.is_ok() {
                     let _ = context.peer.notify_tool_list_changed().await;
@@ -127,7 +171,10 @@ impl ServerHandler for Handler {
         });
     }
 
-    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
         Some(requested.supported_by(&self.get_info().capabilities))
     }
 
@@ -153,13 +200,21 @@ impl ServerHandler for Handler {
     ) -> Result<ListToolsResult, ErrorData> {
         let convert = |tool: tools::Tool| {
             let mut converted = Tool::new(tool.name, tool.description, tool.input_schema);
-            converted.annotations = tool
-                .annotations
-                .map(|hints| ToolAnnotations::from_raw(None, hints.read_only_hint, hints.destructive_hint, None, None));
+            converted.annotations = tool.annotations.map(|hints| {
+                ToolAnnotations::from_raw(
+                    None,
+                    hints.read_only_hint,
+                    hints.destructive_hint,
+                    None,
+                    None,
+                )
+            });
             converted
         };
         let snapshot = self.server.toolbox.config.current();
-        Ok(ListToolsResult::with_all_items(tools::list(&snapshot).into_iter().map(convert).collect()))
+        Ok(ListToolsResult::with_all_items(
+            tools::list(&snapshot).into_iter().map(convert).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -167,7 +222,9 @@ impl ServerHandler for Handler {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let client = context.client_info().map_or("unknown".into(), |client| client.name);
+        let client = context
+            .client_info()
+            .map_or("unknown".into(), |client| client.name);
         let token = context.meta.get_progress_token();
         let (sender, lines) = token.is_some().then(|| mpsc::channel::<Masked>(1)).unzip();
         let report_progress = async {
@@ -177,7 +234,9 @@ impl ServerHandler for Handler {
                     sent += 1.0;
                     let _ = context
                         .peer
-                        .notify_progress(ProgressNotificationParam::new(token.clone(), sent).with_message(line))
+                        .notify_progress(
+                            ProgressNotificationParam::new(token.clone(), sent).with_message(line),
+                        )
                         .await;
                 }
             }

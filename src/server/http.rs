@@ -60,7 +60,11 @@ pub(super) struct Disconnect(CancellationToken);
 
 impl Disconnect {
     pub fn of(context: &RequestContext<RoleServer>) -> Option<&Self> {
-        context.extensions.get::<hyper::http::request::Parts>()?.extensions.get()
+        context
+            .extensions
+            .get::<hyper::http::request::Parts>()?
+            .extensions
+            .get()
     }
 
     pub async fn happened(&self) {
@@ -69,7 +73,12 @@ impl Disconnect {
 }
 
 /// Serves until `signal`, then stops every command and lets its reply go out.
-pub async fn serve_http(server: Arc<Server>, listener: TcpListener, options: HttpOptions, signal: impl Future) {
+pub async fn serve_http(
+    server: Arc<Server>,
+    listener: TcpListener,
+    options: HttpOptions,
+    signal: impl Future,
+) {
     let (streams_end, connections) = (CancellationToken::new(), TaskTracker::new());
     let mut sessions = LocalSessionManager::default();
     sessions.session_config.keep_alive = Some(IDLE_SESSION);
@@ -77,14 +86,26 @@ pub async fn serve_http(server: Arc<Server>, listener: TcpListener, options: Htt
     sessions.session_config.sse_retry = None;
     sessions.session_config.completed_cache_ttl = Duration::ZERO;
     // `Front` checks hosts itself, for `/health` too and before any body is read.
-    let config =
-        StreamableHttpServerConfig::default().disable_allowed_hosts().with_sse_retry(None).with_json_response(true);
-    let config = config.with_max_request_body_bytes(LARGEST_MESSAGE).with_cancellation_token(streams_end.clone());
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_sse_retry(None)
+        .with_json_response(true);
+    let config = config
+        .with_max_request_body_bytes(LARGEST_MESSAGE)
+        .with_cancellation_token(streams_end.clone());
     let shared = server.clone();
     let front = Arc::new(Front {
         token_digest: options.token.map(|token| Sha256::digest(token).to_vec()),
-        hosts: options.hosts.into_iter().chain(LOOPBACK_NAMES.map(String::from)).collect(),
-        service: StreamableHttpService::new(move || Ok(Handler::new(shared.clone())), sessions.into(), config),
+        hosts: options
+            .hosts
+            .into_iter()
+            .chain(LOOPBACK_NAMES.map(String::from))
+            .collect(),
+        service: StreamableHttpService::new(
+            move || Ok(Handler::new(shared.clone())),
+            sessions.into(),
+            config,
+        ),
     });
     let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
     let accept = async {
@@ -116,18 +137,30 @@ pub async fn serve_http(server: Arc<Server>, listener: TcpListener, options: Htt
 fn plain(status: StatusCode, text: &'static str) -> Reply {
     let mut reply = Response::new(Full::new(Bytes::from_static(text.as_bytes())).boxed());
     *reply.status_mut() = status;
-    reply.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("text/plain"));
+    reply
+        .headers_mut()
+        .insert(header::CONTENT_TYPE, HeaderValue::from_static("text/plain"));
     reply
 }
 
 impl Front {
     async fn converse(self: Arc<Self>, stream: TcpStream, closing: CancellationToken) {
         let _ = stream.set_nodelay(true);
-        let service = hyper::service::service_fn(|request| async { Ok::<_, Infallible>(self.respond(request).await) });
+        let service = hyper::service::service_fn(|request| async {
+            Ok::<_, Infallible>(self.respond(request).await)
+        });
         let mut builder = hyper::server::conn::http1::Builder::new();
-        builder.timer(TokioTimer::new()).header_read_timeout(REQUEST_TIMEOUT).max_buf_size(64 * 1024);
-        let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
-        if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
+        builder
+            .timer(TokioTimer::new())
+            .header_read_timeout(REQUEST_TIMEOUT)
+            .max_buf_size(64 * 1024);
+        let mut connection =
+            std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
+        if closing
+            .run_until_cancelled(connection.as_mut())
+            .await
+            .is_none()
+        {
             connection.as_mut().graceful_shutdown();
             let _ = connection.await;
         }
@@ -137,62 +170,115 @@ impl Front {
         if let Some(refusal) = self.screen(&request) {
             return refusal;
         }
-        let too_large = || plain(StatusCode::PAYLOAD_TOO_LARGE, "the body is over the limit of 16 MiB\n");
+        let too_large = || {
+            plain(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "the body is over the limit of 16 MiB\n",
+            )
+        };
         let (mut parts, body) = request.into_parts();
         if body.size_hint().lower() > LARGEST_MESSAGE as u64 {
             return too_large();
         }
-        let body = match timeout(REQUEST_TIMEOUT, Limited::new(body, LARGEST_MESSAGE).collect()).await {
+        let body = match timeout(
+            REQUEST_TIMEOUT,
+            Limited::new(body, LARGEST_MESSAGE).collect(),
+        )
+        .await
+        {
             Ok(Ok(body)) => body.to_bytes(),
             Ok(Err(error)) if error.is::<http_body_util::LengthLimitError>() => return too_large(),
             Ok(Err(_)) => return plain(StatusCode::BAD_REQUEST, "the body broke off\n"),
-            Err(_) => return plain(StatusCode::REQUEST_TIMEOUT, "the body did not arrive within 10 s\n"),
+            Err(_) => {
+                return plain(
+                    StatusCode::REQUEST_TIMEOUT,
+                    "the body did not arrive within 10 s\n",
+                );
+            }
         };
         let disconnect = CancellationToken::new();
         parts.extensions.insert(Disconnect(disconnect.clone()));
         let guard = disconnect.drop_guard();
-        let reply = self.service.handle(Request::from_parts(parts, Full::new(body))).await;
+        let reply = self
+            .service
+            .handle(Request::from_parts(parts, Full::new(body)))
+            .await;
         reply.map(|body| {
             let holding_guard = move |frame| {
                 let _ = &guard;
                 frame
             };
-            if body.size_hint().exact().is_some() { body } else { body.map_frame(holding_guard).boxed() }
+            if body.size_hint().exact().is_some() {
+                body
+            } else {
+                body.map_frame(holding_guard).boxed()
+            }
         })
     }
 
     /// The reply to a request that isn't for MCP, or isn't allowed.
     fn screen(&self, request: &Request<Incoming>) -> Option<Reply> {
-        let values = |name| request.headers().get_all(name).into_iter().map(HeaderValue::as_bytes);
-        let is_ours = |host: &str| self.hosts.iter().any(|ours| ours.eq_ignore_ascii_case(host));
-        let names_us = |host| Authority::try_from(host).is_ok_and(|authority: Authority| is_ours(authority.host()));
+        let values = |name| {
+            request
+                .headers()
+                .get_all(name)
+                .into_iter()
+                .map(HeaderValue::as_bytes)
+        };
+        let is_ours = |host: &str| {
+            self.hosts
+                .iter()
+                .any(|ours| ours.eq_ignore_ascii_case(host))
+        };
+        let names_us = |host| {
+            Authority::try_from(host).is_ok_and(|authority: Authority| is_ours(authority.host()))
+        };
         if values(header::HOST).count() != 1 || !values(header::HOST).all(names_us) {
-            return Some(plain(StatusCode::FORBIDDEN, "this Host is not allowed; add it with --allow-host\n"));
+            return Some(plain(
+                StatusCode::FORBIDDEN,
+                "this Host is not allowed; add it with --allow-host\n",
+            ));
         }
-        if !values(header::ORIGIN)
-            .all(|origin| Uri::try_from(origin).is_ok_and(|uri| uri.scheme().and(uri.host()).is_some_and(is_ours)))
-        {
-            return Some(plain(StatusCode::FORBIDDEN, "this Origin is not allowed; add its host with --allow-host\n"));
+        if !values(header::ORIGIN).all(|origin| {
+            Uri::try_from(origin).is_ok_and(|uri| uri.scheme().and(uri.host()).is_some_and(is_ours))
+        }) {
+            return Some(plain(
+                StatusCode::FORBIDDEN,
+                "this Origin is not allowed; add its host with --allow-host\n",
+            ));
         }
         match request.uri().path() {
             "/mcp" if self.is_authorized(values(header::AUTHORIZATION).next()) => None,
             "/mcp" => {
-                let mut reply =
-                    plain(StatusCode::UNAUTHORIZED, "send the server's token as `Authorization: Bearer TOKEN`\n");
-                reply.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+                let mut reply = plain(
+                    StatusCode::UNAUTHORIZED,
+                    "send the server's token as `Authorization: Bearer TOKEN`\n",
+                );
+                reply
+                    .headers_mut()
+                    .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
                 Some(reply)
             }
-            "/health" if [Method::GET, Method::HEAD].contains(request.method()) => Some(plain(StatusCode::OK, "ok\n")),
+            "/health" if [Method::GET, Method::HEAD].contains(request.method()) => {
+                Some(plain(StatusCode::OK, "ok\n"))
+            }
             _ => Some(plain(StatusCode::NOT_FOUND, "MCP is served at /mcp\n")),
         }
     }
 
     /// Compares digests, so that the time taken shows neither the token's bytes nor its length.
     fn is_authorized(&self, authorization: Option<&[u8]>) -> bool {
-        let Some(expected) = &self.token_digest else { return true };
+        let Some(expected) = &self.token_digest else {
+            return true;
+        };
         let given = authorization
             .and_then(|value| value.split_at_checked(7))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "));
-        given.is_some_and(|(_, token)| Sha256::digest(token.trim_ascii()).as_slice().ct_eq(expected).into())
+        given.is_some_and(|(_, token)| {
+            Sha256::digest(token.trim_ascii())
+                .as_slice()
+                .ct_eq(expected)
+                .into()
+        })
     }
 }

@@ -5,7 +5,10 @@ use std::io;
 use std::sync::Arc;
 
 use memchr::memmem;
-use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ErrorCode, JsonRpcRequest, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{
+    CallToolRequest, ClientJsonRpcMessage, ErrorCode, JsonRpcRequest, RequestId,
+    ServerJsonRpcMessage,
+};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use serde::Deserialize;
@@ -55,7 +58,12 @@ impl Lines {
         };
         let writing = async move {
             while let Some(line) = queue.recv().await {
-                if writer.write_all(&line).await.and(writer.flush().await).is_err() {
+                if writer
+                    .write_all(&line)
+                    .await
+                    .and(writer.flush().await)
+                    .is_err()
+                {
                     ended.cancel();
                 }
                 backlog.send_modify(|bytes| *bytes -= line.len());
@@ -68,16 +76,23 @@ impl Lines {
         let mut line = serde_json::to_vec(message)?;
         line.push(b'\n');
         self.backlog.send_modify(|bytes| *bytes += line.len());
-        self.output.send(line).map_err(|_| io::ErrorKind::BrokenPipe.into())
+        self.output
+            .send(line)
+            .map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 
     fn refuse(&self, id: Option<RequestId>, code: ErrorCode, message: String) {
         crate::stderr::detail(|| &message);
-        let _ = self.write(&json!({ "jsonrpc": "2.0", "id": id, "error": ErrorData::new(code, message, None) }));
+        let _ = self.write(
+            &json!({ "jsonrpc": "2.0", "id": id, "error": ErrorData::new(code, message, None) }),
+        );
     }
 
     fn parse(&self, line: &[u8]) -> Option<ClientJsonRpcMessage> {
-        let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
+        let line = line
+            .strip_prefix(b"\xef\xbb\xbf")
+            .unwrap_or(line)
+            .trim_ascii();
         // The general parser buffers a message, and then tries each kind of request on it in turn.
         if let Ok(call) = serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(line) {
             return Some(ClientJsonRpcMessage::request(call.request.into(), call.id));
@@ -95,7 +110,9 @@ impl Lines {
             // A notification gets no answer, even when it can't be understood.
             Ok(message) if message.get("id").is_none() && message["method"].is_string() => {}
             Ok(message) => {
-                let id = message.get("method").and_then(|_| serde_json::from_value(message["id"].clone()).ok());
+                let id = message
+                    .get("method")
+                    .and_then(|_| serde_json::from_value(message["id"].clone()).ok());
                 let reason = r#"not a JSON-RPC 2.0 request: one object with "jsonrpc": "2.0", an "id", a "method" and any "params""#;
                 self.refuse(id, ErrorCode::INVALID_REQUEST, reason.into());
             }
@@ -112,19 +129,33 @@ fn id_of(request: &[u8]) -> Option<RequestId> {
         #[serde(rename = "method")]
         _method: IgnoredAny,
     }
-    serde_json::from_slice::<Identified>(request).ok().map(|request| request.id)
+    serde_json::from_slice::<Identified>(request)
+        .ok()
+        .map(|request| request.id)
 }
 
 /// The id of a request that has lost its middle. Some clients put it before `params`, and others last.
 fn id_in_ends(line: &[u8]) -> Option<RequestId> {
-    let early = memmem::find(line, br#""params""#).and_then(|at| id_of(&[&line[..at], br#""params":0}"#].concat()));
-    early.or_else(|| id_of(&[br#"{"method":0,"#, &line[memmem::rfind(line, br#""id""#)?..]].concat()))
+    let early = memmem::find(line, br#""params""#)
+        .and_then(|at| id_of(&[&line[..at], br#""params":0}"#].concat()));
+    early.or_else(|| {
+        id_of(
+            &[
+                br#"{"method":0,"#,
+                &line[memmem::rfind(line, br#""id""#)?..],
+            ]
+            .concat(),
+        )
+    })
 }
 
 impl Transport<RoleServer> for Lines {
     type Error = io::Error;
 
-    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         std::future::ready(self.write(&message))
     }
 
@@ -132,7 +163,11 @@ impl Transport<RoleServer> for Lines {
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
             if *self.backlog.borrow() > LARGEST_BACKLOG {
-                let _ = self.backlog.subscribe().wait_for(|bytes| *bytes <= LARGEST_BACKLOG).await;
+                let _ = self
+                    .backlog
+                    .subscribe()
+                    .wait_for(|bytes| *bytes <= LARGEST_BACKLOG)
+                    .await;
             }
             let available = self.input.fill_buf().await.unwrap_or_default();
             let (newline, at_end) = (memchr::memchr(b'\n', available), available.is_empty());
@@ -141,7 +176,8 @@ impl Transport<RoleServer> for Lines {
                 self.ended.cancel();
                 return None;
             }
-            self.line.extend_from_slice(&available[..newline.unwrap_or(taken)]);
+            self.line
+                .extend_from_slice(&available[..newline.unwrap_or(taken)]);
             self.input.consume(taken);
             self.oversized |= self.line.len() > LARGEST_MESSAGE;
             if self.oversized {
@@ -150,7 +186,11 @@ impl Transport<RoleServer> for Lines {
             if newline.is_some() || at_end {
                 let message = if std::mem::take(&mut self.oversized) {
                     let reason = "a message was over the limit of 16 MiB";
-                    self.refuse(id_in_ends(&self.line), ErrorCode::INVALID_REQUEST, reason.into());
+                    self.refuse(
+                        id_in_ends(&self.line),
+                        ErrorCode::INVALID_REQUEST,
+                        reason.into(),
+                    );
                     None
                 } else {
                     self.parse(&self.line)

@@ -29,8 +29,13 @@ struct Known {
 
 impl Known {
     fn covers(&self, definition: &Definition) -> bool {
-        let Some(approved) = self.record.approved.get(&definition.subject) else { return definition.facts.is_empty() };
-        let now = definition.facts.iter().map(|(label, fact)| (label, &fact.digest));
+        let Some(approved) = self.record.approved.get(&definition.subject) else {
+            return definition.facts.is_empty();
+        };
+        let now = definition
+            .facts
+            .iter()
+            .map(|(label, fact)| (label, &fact.digest));
         now.eq(approved.iter().map(|(label, fact)| (label, &fact.sha256)))
     }
 }
@@ -38,11 +43,24 @@ impl Known {
 impl Approvals {
     pub fn open(folder: Arc<StateFolder>, config: &Path) -> Self {
         // The file itself isn't resolved: pointing a symlink elsewhere is an edit, not a new config.
-        let resolved = config.parent().and_then(crate::paths::resolve).zip(config.file_name());
+        let resolved = config
+            .parent()
+            .and_then(crate::paths::resolve)
+            .zip(config.file_name());
         let config = resolved.map_or(config.into(), |(parent, name)| parent.join(name));
         let name = Record::name(&config);
-        let known = Mutex::new(Known { record: Record::new(&config), stamp: None, unusable: None });
-        Self { file: folder.join(&name).unwrap_or_default(), folder, config, name, known }
+        let known = Mutex::new(Known {
+            record: Record::new(&config),
+            stamp: None,
+            unusable: None,
+        });
+        Self {
+            file: folder.join(&name).unwrap_or_default(),
+            folder,
+            config,
+            name,
+            known,
+        }
     }
 
     /// Whether this config has been served or trusted before.
@@ -56,24 +74,37 @@ impl Approvals {
         if self.exist() {
             return self.forget_removed(snapshot);
         }
-        let was_real_path = self.folder.join(Record::name(&snapshot.source.path)).is_ok_and(|file| file.exists());
+        let was_real_path = self
+            .folder
+            .join(Record::name(&snapshot.source.path))
+            .is_ok_and(|file| file.exists());
         if !was_real_path && !project.is_some_and(|project| self.has_neighbour(project)) {
             self.update(|known| {
                 if known.stamp.is_none() {
-                    snapshot
-                        .definitions()
-                        .for_each(|definition| insert(&mut known.record, definition, snapshot.secrets()));
+                    snapshot.definitions().for_each(|definition| {
+                        insert(&mut known.record, definition, snapshot.secrets())
+                    });
                 }
             });
         }
     }
 
     fn has_neighbour(&self, project: &Path) -> bool {
-        let above =
-            self.config.ancestors().flat_map(|folder| crate::config::SEARCHED_NAMES.map(|name| folder.join(name)));
-        let records = self.folder.join(record::FOLDER).and_then(std::fs::read_dir).into_iter().flatten().flatten();
+        let above = self
+            .config
+            .ancestors()
+            .flat_map(|folder| crate::config::SEARCHED_NAMES.map(|name| folder.join(name)));
+        let records = self
+            .folder
+            .join(record::FOLDER)
+            .and_then(std::fs::read_dir)
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut records = records.filter_map(|entry| Record::read(&entry.path()).ok());
-        above.filter_map(|config| self.folder.join(Record::name(&config)).ok()).any(|file| file.exists())
+        above
+            .filter_map(|config| self.folder.join(Record::name(&config)).ok())
+            .any(|file| file.exists())
             || records.any(|record| Path::new(&record.config).starts_with(project))
     }
 
@@ -84,20 +115,36 @@ impl Approvals {
 
     pub fn pending(&self, snapshot: &Snapshot) -> Vec<Change> {
         let known = self.refreshed();
-        let change =
-            |now: &Definition| Change { now: now.clone(), before: known.record.approved.get(&now.subject).cloned() };
-        snapshot.definitions().filter(|definition| !known.covers(definition)).map(change).collect()
+        let change = |now: &Definition| Change {
+            now: now.clone(),
+            before: known.record.approved.get(&now.subject).cloned(),
+        };
+        snapshot
+            .definitions()
+            .filter(|definition| !known.covers(definition))
+            .map(change)
+            .collect()
     }
 
     /// Returns whether the approval reached the disk. It holds in this process either way.
     pub fn approve(&self, changes: &[Change], secrets: &Secrets) -> bool {
-        self.update(|known| changes.iter().for_each(|change| insert(&mut known.record, &change.now, secrets)))
+        self.update(|known| {
+            changes
+                .iter()
+                .for_each(|change| insert(&mut known.record, &change.now, secrets))
+        })
     }
 
     pub fn forget_removed(&self, snapshot: &Snapshot) {
-        let is_present = |subject: &String| subject.starts_with('(') || snapshot.command(subject).is_some();
+        let is_present =
+            |subject: &String| subject.starts_with('(') || snapshot.command(subject).is_some();
         if !self.refreshed().record.approved.keys().all(is_present) {
-            self.update(|known| known.record.approved.retain(|subject, _| is_present(subject)));
+            self.update(|known| {
+                known
+                    .record
+                    .approved
+                    .retain(|subject, _| is_present(subject))
+            });
         }
     }
 
@@ -135,7 +182,9 @@ impl Approvals {
     }
 
     fn update(&self, change: impl FnOnce(&mut Known)) -> bool {
-        let guard = self.folder.create("approvals.lock", File::options().write(true));
+        let guard = self
+            .folder
+            .create("approvals.lock", File::options().write(true));
         let guard = guard.and_then(|file| file.lock().map(|()| file));
         let mut known = self.refreshed();
         change(&mut known);
@@ -147,19 +196,35 @@ impl Approvals {
             (known.stamp, known.unusable) = (Stamp::of(&self.file), None);
             Ok(())
         });
-        written.inspect_err(|error| self.folder.complain(error)).is_ok()
+        written
+            .inspect_err(|error| self.folder.complain(error))
+            .is_ok()
     }
 }
 
 fn insert(record: &mut Record, definition: &Definition, secrets: &Secrets) {
     let facts = definition.facts.iter().map(|(label, fact)| {
-        let is_secret = label.split_once(' ').is_some_and(|(_, name)| is_secret_name(name));
-        let text = fact.text.as_deref().filter(|_| !is_secret).map(|text| secrets.mask(text).into());
-        (label.clone(), StoredFact { sha256: fact.digest.clone(), text })
+        let is_secret = label
+            .split_once(' ')
+            .is_some_and(|(_, name)| is_secret_name(name));
+        let text = fact
+            .text
+            .as_deref()
+            .filter(|_| !is_secret)
+            .map(|text| secrets.mask(text).into());
+        (
+            label.clone(),
+            StoredFact {
+                sha256: fact.digest.clone(),
+                text,
+            },
+        )
     });
     if definition.facts.is_empty() {
         record.approved.remove(&definition.subject);
     } else {
-        record.approved.insert(definition.subject.clone(), facts.collect());
+        record
+            .approved
+            .insert(definition.subject.clone(), facts.collect());
     }
 }

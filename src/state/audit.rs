@@ -51,7 +51,10 @@ pub struct Audit {
 
 impl Audit {
     pub fn new(folder: Arc<StateFolder>) -> Self {
-        Self { folder, log: Mutex::default() }
+        Self {
+            folder,
+            log: Mutex::default(),
+        }
     }
 
     pub fn write(&self, entry: &Entry) {
@@ -68,7 +71,13 @@ impl Audit {
     fn append(&self, line: &[u8]) -> io::Result<()> {
         let mut log = lock(&self.log);
         loop {
-            let open = || Ok::<_, io::Error>((self.folder.create(CURRENT, File::options().read(true).write(true))?, 0));
+            let open = || {
+                Ok::<_, io::Error>((
+                    self.folder
+                        .create(CURRENT, File::options().read(true).write(true))?,
+                    0,
+                ))
+            };
             let (mut file, expected) = log.take().map_or_else(open, Ok)?;
             file.lock()?;
             let metadata = file.metadata()?;
@@ -80,10 +89,9 @@ impl Audit {
             if length >= LARGEST_LOG {
                 // Another server may have moved it already.
                 let current = self.folder.join(CURRENT)?;
-                if current
-                    .metadata()
-                    .is_ok_and(|now| now.len() == length && now.modified().ok() == metadata.modified().ok())
-                {
+                if current.metadata().is_ok_and(|now| {
+                    now.len() == length && now.modified().ok() == metadata.modified().ok()
+                }) {
                     std::fs::rename(current, self.folder.join(PREVIOUS)?)?;
                 }
                 continue;
@@ -91,7 +99,8 @@ impl Audit {
             if length != expected {
                 length = seek_past_whole_lines(&mut file, length)?;
             }
-            file.write_all(line).inspect_err(|_| drop(file.set_len(length)))?;
+            file.write_all(line)
+                .inspect_err(|_| drop(file.set_len(length)))?;
             file.unlock()?;
             *log = Some((file, length + line.len() as u64));
             return Ok(());
@@ -100,7 +109,9 @@ impl Audit {
 
     /// Every line, oldest first.
     pub fn lines(&self) -> impl Iterator<Item = Vec<u8>> {
-        let files = [PREVIOUS, CURRENT].into_iter().filter_map(|name| File::open(self.folder.join(name).ok()?).ok());
+        let files = [PREVIOUS, CURRENT]
+            .into_iter()
+            .filter_map(|name| File::open(self.folder.join(name).ok()?).ok());
         files.flat_map(|file| BufReader::new(file).split(b'\n').map_while(Result::ok))
     }
 }

@@ -33,8 +33,9 @@ impl Change {
 
     fn write_lines(&self, text: &mut String) {
         let mut line = |sign: char, label: &str, value: Option<&str>| {
-            let value =
-                value.map_or(String::new(), |value| format!(": {}", escape_lines(value, &format!("      {sign}   "))));
+            let value = value.map_or(String::new(), |value| {
+                format!(": {}", escape_lines(value, &format!("      {sign}   ")))
+            });
             let _ = writeln!(text, "      {sign} {}{value}", escape(label));
         };
         let empty = Facts::new();
@@ -44,7 +45,9 @@ impl Change {
         for (label, fact) in facts {
             match before.get(label) {
                 // The command is what gives the other changes their meaning.
-                Some(old) if old.sha256 == fact.digest && label == "command" => line(' ', label, fact.text.as_deref()),
+                Some(old) if old.sha256 == fact.digest && label == "command" => {
+                    line(' ', label, fact.text.as_deref())
+                }
                 Some(old) if old.sha256 == fact.digest => {}
                 Some(_) if fact.text.is_none() => line('~', label, Some("a new value")),
                 old => {
@@ -55,7 +58,10 @@ impl Change {
                 }
             }
         }
-        for (label, old) in before.iter().filter(|(label, _)| !self.now.facts.contains_key(*label)) {
+        for (label, old) in before
+            .iter()
+            .filter(|(label, _)| !self.now.facts.contains_key(*label))
+        {
             line('-', label, old.text.as_deref());
         }
     }

@@ -16,11 +16,17 @@ pub struct StateFolder {
 
 impl StateFolder {
     pub fn from_environment() -> Self {
-        Self { path: paths::own_folder("XDG_STATE_HOME", ".local/state"), complained: Once::new() }
+        Self {
+            path: paths::own_folder("XDG_STATE_HOME", ".local/state"),
+            complained: Once::new(),
+        }
     }
 
     pub fn join(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
-        self.path.as_ref().map(|path| path.join(name)).ok_or_else(|| io::Error::other("there is no home folder"))
+        self.path
+            .as_ref()
+            .map(|path| path.join(name))
+            .ok_or_else(|| io::Error::other("there is no home folder"))
     }
 
     /// Opens a file in the folder, creating both so that only the user can read them.

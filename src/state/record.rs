@@ -38,12 +38,19 @@ pub enum Unusable {
 
 impl Record {
     pub fn new(config: &Path) -> Self {
-        Self { version: FORMAT_VERSION, config: config.display().to_string(), approved: BTreeMap::new() }
+        Self {
+            version: FORMAT_VERSION,
+            config: config.display().to_string(),
+            approved: BTreeMap::new(),
+        }
     }
 
     /// The file's path inside the state folder.
     pub fn name(config: &Path) -> PathBuf {
-        Path::new(FOLDER).join(format!("{}.json", &digest(config.as_os_str().as_encoded_bytes())[..32]))
+        Path::new(FOLDER).join(format!(
+            "{}.json",
+            &digest(config.as_os_str().as_encoded_bytes())[..32]
+        ))
     }
 
     pub fn read(file: &Path) -> Result<Self, Unusable> {
@@ -53,8 +60,13 @@ impl Record {
         }
         let bytes = std::fs::read(file).map_err(|error| Unusable::Damaged(error.to_string()))?;
         let damaged = |error: serde_json::Error| Unusable::Damaged(error.to_string());
-        match serde_json::from_slice::<Version>(&bytes).map_err(damaged)?.version {
-            version if version == u64::from(FORMAT_VERSION) => serde_json::from_slice(&bytes).map_err(damaged),
+        match serde_json::from_slice::<Version>(&bytes)
+            .map_err(damaged)?
+            .version
+        {
+            version if version == u64::from(FORMAT_VERSION) => {
+                serde_json::from_slice(&bytes).map_err(damaged)
+            }
             0 => Err(Unusable::Damaged("there is no format 0".into())),
             newer => Err(Unusable::Newer(newer)),
         }

@@ -28,15 +28,29 @@ pub struct Hints {
 }
 
 impl Tool {
-    pub(super) fn new(name: &str, description: &str, input_schema: Map<String, Value>, risk: Risk) -> Self {
+    pub(super) fn new(
+        name: &str,
+        description: &str,
+        input_schema: Map<String, Value>,
+        risk: Risk,
+    ) -> Self {
         let annotations = match risk {
-            Risk::ReadOnly => Some(Hints { read_only_hint: Some(true), destructive_hint: None }),
+            Risk::ReadOnly => Some(Hints {
+                read_only_hint: Some(true),
+                destructive_hint: None,
+            }),
             Risk::Normal => None,
-            Risk::Confirm | Risk::Dangerous => {
-                Some(Hints { read_only_hint: Some(false), destructive_hint: Some(true) })
-            }
+            Risk::Confirm | Risk::Dangerous => Some(Hints {
+                read_only_hint: Some(false),
+                destructive_hint: Some(true),
+            }),
         };
-        Self { name: name.into(), description: description.into(), input_schema, annotations }
+        Self {
+            name: name.into(),
+            description: description.into(),
+            input_schema,
+            annotations,
+        }
     }
 
     pub(super) fn of_command(snapshot: &Snapshot, command: &Command) -> Self {
@@ -60,12 +74,21 @@ pub(super) enum BuiltIn {
 }
 
 pub(super) fn built_ins(snapshot: &Snapshot) -> Vec<(BuiltIn, Tool)> {
-    let mut tools = vec![(BuiltIn::StopRun, run_control::stop_run_tool()), (BuiltIn::ReadOutput, read_output::tool())];
-    if snapshot.commands.iter().any(|command| command.mode == Mode::Repl) {
+    let mut tools = vec![
+        (BuiltIn::StopRun, run_control::stop_run_tool()),
+        (BuiltIn::ReadOutput, read_output::tool()),
+    ];
+    if snapshot
+        .commands
+        .iter()
+        .any(|command| command.mode == Mode::Repl)
+    {
         tools.push((BuiltIn::SendInput, run_control::send_input_tool()));
     }
     tools.extend(
-        gemini::tools(&snapshot.gemini.tools).into_iter().map(|(action, tool)| (BuiltIn::Gemini(action), tool)),
+        gemini::tools(&snapshot.gemini.tools)
+            .into_iter()
+            .map(|(action, tool)| (BuiltIn::Gemini(action), tool)),
     );
     for (_, tool) in &mut tools {
         tool.name = built_in_name(snapshot, &tool.name);
@@ -74,6 +97,11 @@ pub(super) fn built_ins(snapshot: &Snapshot) -> Vec<(BuiltIn, Tool)> {
 }
 
 pub fn list(snapshot: &Snapshot) -> Vec<Tool> {
-    let commands = snapshot.commands.iter().map(|command| Tool::of_command(snapshot, command));
-    commands.chain(built_ins(snapshot).into_iter().map(|(_, tool)| tool)).collect()
+    let commands = snapshot
+        .commands
+        .iter()
+        .map(|command| Tool::of_command(snapshot, command));
+    commands
+        .chain(built_ins(snapshot).into_iter().map(|(_, tool)| tool))
+        .collect()
 }

@@ -13,23 +13,41 @@ impl Input {
         let properties = &tool.input_schema["properties"];
         let convert = |(name, value): (&String, &Value)| {
             let converted = match (properties[name]["type"].as_str(), value) {
-                (Some("string"), Value::Number(_) | Value::Bool(_)) => Some(value.to_string().into()),
+                (Some("string"), Value::Number(_) | Value::Bool(_)) => {
+                    Some(value.to_string().into())
+                }
                 (Some("string"), _) => None,
                 (_, Value::String(text)) => serde_json::from_str(text).ok(),
                 _ => None,
             };
             (name.clone(), converted.unwrap_or_else(|| value.clone()))
         };
-        let given: Value = given.iter().filter(|(_, value)| !value.is_null()).map(convert).collect();
-        let validator =
-            jsonschema::draft7::new(&tool.input_schema.clone().into()).map_err(|error| error.to_string())?;
+        let given: Value = given
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(convert)
+            .collect();
+        let validator = jsonschema::draft7::new(&tool.input_schema.clone().into())
+            .map_err(|error| error.to_string())?;
         if let Err(error) = validator.validate(&given) {
             let argument = error.instance_path().as_str().trim_start_matches('/');
-            let subject = if argument.is_empty() { String::new() } else { format!("argument `{argument}`: ") };
+            let subject = if argument.is_empty() {
+                String::new()
+            } else {
+                format!("argument `{argument}`: ")
+            };
             let names = list(properties.as_object().into_iter().flat_map(Map::keys));
-            return Err(format!("{subject}{}. `{}` takes {names}.", clip(&error.masked().to_string(), 300), tool.name));
+            return Err(format!(
+                "{subject}{}. `{}` takes {names}.",
+                clip(&error.masked().to_string(), 300),
+                tool.name
+            ));
         }
-        Ok(Self(if let Value::Object(given) = given { given } else { Map::new() }))
+        Ok(Self(if let Value::Object(given) = given {
+            given
+        } else {
+            Map::new()
+        }))
     }
 
     pub fn text(&self, name: &str) -> Option<&str> {

@@ -27,9 +27,13 @@ pub fn tool() -> Tool {
         "search": { "type": "string", "description": "A regular expression. Matches come with line numbers and context." },
         "wait": { "type": "number", "minimum": 0, "description": "Seconds, at most 50, to wait for new output, or for a match." },
     });
-    let description =
-        "Read a run's output: a range of lines, a search, or with neither, what is new and whether it has ended.";
-    Tool::new("read_output", description, object_schema(properties, &["run"]), Risk::ReadOnly)
+    let description = "Read a run's output: a range of lines, a search, or with neither, what is new and whether it has ended.";
+    Tool::new(
+        "read_output",
+        description,
+        object_schema(properties, &["run"]),
+        Risk::ReadOnly,
+    )
 }
 
 pub fn find_run(host: &Host, input: &Input) -> Result<Arc<Run>, String> {
@@ -46,7 +50,11 @@ pub fn find_run(host: &Host, input: &Input) -> Result<Arc<Run>, String> {
 /// Also counts as telling the agent how the run ended, so that the same call then runs anew.
 pub fn status(host: &Host, run: &Arc<Run>) -> String {
     let Some(outcome) = run.outcome() else {
-        return format!("{} is still running ({})", run.tool, elapsed(run.started.elapsed()));
+        return format!(
+            "{} is still running ({})",
+            run.tool,
+            elapsed(run.started.elapsed())
+        );
     };
     host.runs.forget_detached(run);
     format!("{} has ended: {}", run.tool, outcome.headline())
@@ -64,20 +72,31 @@ pub async fn call(host: &Host, input: &Input, caller: &Caller) -> Result<Reply, 
             "`search` is not a regular expression. Put \\ before any of ()[]{{}}.*+?|^$ to match it literally.\n{error}"
         )
     };
-    let pattern =
-        input.text("search").filter(|text| !text.is_empty()).map(search_pattern).transpose().map_err(bad_pattern)?;
-    let deadline = caller.within(Duration::from_secs_f64(input.number("wait").unwrap_or(0.0).min(LONGEST_WAIT)));
+    let pattern = input
+        .text("search")
+        .filter(|text| !text.is_empty())
+        .map(search_pattern)
+        .transpose()
+        .map_err(bad_pattern)?;
+    let deadline = caller.within(Duration::from_secs_f64(
+        input.number("wait").unwrap_or(0.0).min(LONGEST_WAIT),
+    ));
     let grown_since = async |seen| {
         run.until(|transcript| transcript.position() != seen).await;
         let _ = tokio::time::timeout(GATHER, run.ended()).await;
     };
     let skip = input.number("skipBytes").unwrap_or(0.0) as usize;
-    let unbounded = pattern.is_none() && skip == 0 && line("fromLine").is_none() && line("toLine").is_none();
+    let unbounded =
+        pattern.is_none() && skip == 0 && line("fromLine").is_none() && line("toLine").is_none();
     if unbounded && (run.outcome().is_none() || run.is_followed()) {
         caller.wait(&run, deadline, grown_since(run.shown())).await;
         let body = Body::news(&run);
         let nothing = matches!(body, Body::None).then(|| "(no new output)".to_owned());
-        return Ok(Reply::success("read", [status(host, &run)].into_iter().chain(nothing).collect(), body));
+        return Ok(Reply::success(
+            "read",
+            [status(host, &run)].into_iter().chain(nothing).collect(),
+            body,
+        ));
     }
 
     let room = run.reply_bytes - (run.reply_bytes / 2).min(700);
@@ -97,7 +116,10 @@ pub async fn call(host: &Host, input: &Input, caller: &Caller) -> Result<Reply, 
         let (view, page) = read.await.map_err(|error| error.to_string())?;
         if !page.text.is_empty()
             || has_ended
-            || !matches!(caller.wait(&run, deadline, grown_since(seen)).await, crate::call::Waited::Done(()))
+            || !matches!(
+                caller.wait(&run, deadline, grown_since(seen)).await,
+                crate::call::Waited::Done(())
+            )
         {
             break (view, page);
         }
@@ -106,7 +128,11 @@ pub async fn call(host: &Host, input: &Input, caller: &Caller) -> Result<Reply, 
 
     let (total, status) = (view.lines(), status(host, &run));
     if *lines.start() > total.max(1) {
-        let more = if run.outcome().is_none() { ", or pass `wait`" } else { "" };
+        let more = if run.outcome().is_none() {
+            ", or pass `wait`"
+        } else {
+            ""
+        };
         return Err(format!(
             "line {} is past the end: there are {}. Ask for lines 1-{total}{more}. {status}.",
             lines.start(),
@@ -117,13 +143,28 @@ pub async fn call(host: &Host, input: &Input, caller: &Caller) -> Result<Reply, 
         (Some(_), 0) => format!("no match in {}", count(total, "line")),
         (Some(_), _) => format!("matches in {}", count(total, "line")),
         (None, 0) => format!("nothing there, of {}", count(total, "line")),
-        (None, shown) => format!("lines {}-{} of {total}", lines.start(), lines.start() + shown - 1),
+        (None, shown) => format!(
+            "lines {}-{} of {total}",
+            lines.start(),
+            lines.start() + shown - 1
+        ),
     };
-    let dropped = view.dropped().filter(|(first, last)| first <= lines.end() && last >= lines.start()).take(1);
+    let dropped = view
+        .dropped()
+        .filter(|(first, last)| first <= lines.end() && last >= lines.start())
+        .take(1);
     let dropped = dropped.filter(|(first, _)| page.next_line.is_none_or(|next| next >= *first));
-    let dropped = dropped.map(|(first, last)| format!("[… lines {first}-{last} were too much to keep]"));
+    let dropped =
+        dropped.map(|(first, last)| format!("[… lines {first}-{last} were too much to keep]"));
     let onward = page.onward();
-    let mut reply = Reply::success("read", vec![format!("{what}; {status}")], Body::Page { run, text: page.text });
+    let mut reply = Reply::success(
+        "read",
+        vec![format!("{what}; {status}")],
+        Body::Page {
+            run,
+            text: page.text,
+        },
+    );
     reply.footer = dropped.chain(onward).collect();
     Ok(reply)
 }

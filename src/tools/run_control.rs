@@ -34,7 +34,12 @@ pub fn send_input_tool() -> Tool {
         "text": { "type": "string", "description": "What to type. Enter is added, unless it ends in a newline. \\u0003 alone is Ctrl-C." },
     });
     let description = "Type a line into a running repl, and get its answer.";
-    Tool::new("send_input", description, object_schema(properties, &["run", "text"]), Risk::Normal)
+    Tool::new(
+        "send_input",
+        description,
+        object_schema(properties, &["run", "text"]),
+        Risk::Normal,
+    )
 }
 
 pub async fn stop_run(host: &Host, input: &Input) -> Result<Reply, String> {
@@ -42,34 +47,64 @@ pub async fn stop_run(host: &Host, input: &Input) -> Result<Reply, String> {
     let was_live = run.outcome().is_none();
     run.stop().await;
     let status = status(host, &run);
-    let heading = if was_live { format!("stopped {}", run.tool) } else { status };
+    let heading = if was_live {
+        format!("stopped {}", run.tool)
+    } else {
+        status
+    };
     Ok(Reply::success("stopped", vec![heading], Body::news(&run)))
 }
 
-pub async fn send_input(host: &Host, request: &Request, input: &Input, caller: &Caller) -> Result<Reply, Halt> {
+pub async fn send_input(
+    host: &Host,
+    request: &Request,
+    input: &Input,
+    caller: &Caller,
+) -> Result<Reply, Halt> {
     let (run, text) = (find_run(host, input)?, input.required("text"));
     if text.len() > LONGEST_INPUT {
         return Err(String::from("`text` is over the limit of 64 KiB. Send it in parts.").into());
     }
     let keyboard = run.input().ok_or_else(|| match run.outcome() {
         Some(_) => format!("{}. Call it again to start it anew.", status(host, &run)),
-        None => format!("`{}` takes no input: only a command with \"repl\": true does.", run.tool),
+        None => format!(
+            "`{}` takes no input: only a command with \"repl\": true does.",
+            run.tool
+        ),
     })?;
     let started_as = host.runs.identity_of(&run).map(|identity| identity.version);
-    let command =
-        request.snapshot.command(&run.tool).filter(|command| started_as == Some(version(&request.snapshot, command)));
+    let command = request
+        .snapshot
+        .command(&run.tool)
+        .filter(|command| started_as == Some(version(&request.snapshot, command)));
     let command = command.ok_or_else(|| {
-        format!("the config no longer has `{}` as it was started. Call it again to restart it.", run.tool)
+        format!(
+            "the config no longer has `{}` as it was started. Call it again to restart it.",
+            run.tool
+        )
     })?;
     host.gate.admit_input(request, command, text)?;
 
     let answer = run.next_answer();
     let is_control_key = matches!(text.as_bytes(), [byte] if byte.is_ascii_control());
-    let line = if is_control_key || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") };
+    let line = if is_control_key || text.ends_with('\n') {
+        text.to_owned()
+    } else {
+        format!("{text}\n")
+    };
     let sent = tokio::time::timeout(LONGEST_WRITE, keyboard.send(line.as_bytes())).await;
     sent.unwrap_or_else(|_| Err(std::io::Error::other("it isn't reading")))
         .map_err(|error| format!("can't type into `{}`: {error}", run.tool))?;
-    let waited = caller.wait(&run, caller.within(Run::LONGEST_WAIT_FOR_READY), answer).await;
+    let waited = caller
+        .wait(&run, caller.within(Run::LONGEST_WAIT_FOR_READY), answer)
+        .await;
     let is_settled = matches!(waited, Waited::Done(())) && run.outcome().is_none();
-    Ok(Reply::success("answered", (!is_settled).then(|| status(host, &run)).into_iter().collect(), Body::news(&run)))
+    Ok(Reply::success(
+        "answered",
+        (!is_settled)
+            .then(|| status(host, &run))
+            .into_iter()
+            .collect(),
+        Body::news(&run),
+    ))
 }

@@ -29,7 +29,11 @@ pub enum Unfinished {
 
 impl Toolbox {
     pub fn new(host: Arc<Host>, config: Arc<LiveConfig>) -> Self {
-        Self { host, config, gemini: Arc::default() }
+        Self {
+            host,
+            config,
+            gemini: Arc::default(),
+        }
     }
 
     pub fn request(&self, tool: impl Into<String>, arguments: Map<String, Value>) -> Request {
@@ -39,7 +43,9 @@ impl Toolbox {
     pub async fn call(&self, request: &Request, caller: &Caller) -> Result<Response, Unfinished> {
         let reply = match request.snapshot.command(&request.tool) {
             Some(command) => self.host.call_command(request, command, caller).await,
-            None => Box::pin(self.call_built_in(request, caller)).await.ok_or_else(|| self.unknown(request, caller))?,
+            None => Box::pin(self.call_built_in(request, caller))
+                .await
+                .ok_or_else(|| self.unknown(request, caller))?,
         };
         match reply {
             Ok(reply) => Ok(self.deliver(request, caller, &reply)),
@@ -49,9 +55,18 @@ impl Toolbox {
     }
 
     /// Goes on with the call that `question` was about.
-    pub async fn answer(&self, question: Question, answer: Answer, caller: &Caller) -> Result<Response, Unfinished> {
+    pub async fn answer(
+        &self,
+        question: Question,
+        answer: Answer,
+        caller: &Caller,
+    ) -> Result<Response, Unfinished> {
         let (asked_about, current) = (question.request.clone(), self.config.current());
-        match self.host.gate.settle(question, answer, self.config.trouble().is_none().then_some(&current)) {
+        match self.host.gate.settle(
+            question,
+            answer,
+            self.config.trouble().is_none().then_some(&current),
+        ) {
             Ok(agreed) => self.call(&agreed, caller).await,
             Err(reason) => Ok(self.refuse(&asked_about, caller, &reason)),
         }
@@ -62,29 +77,54 @@ impl Toolbox {
     }
 
     fn deliver(&self, request: &Request, caller: &Caller, reply: &Reply) -> Response {
-        self.host.deliver(request, caller, reply, self.config.trouble())
+        self.host
+            .deliver(request, caller, reply, self.config.trouble())
     }
 
-    async fn call_built_in(&self, request: &Request, caller: &Caller) -> Option<Result<Reply, Halt>> {
-        let (built_in, tool) = built_ins(&request.snapshot).into_iter().find(|(_, tool)| tool.name == request.tool)?;
+    async fn call_built_in(
+        &self,
+        request: &Request,
+        caller: &Caller,
+    ) -> Option<Result<Reply, Halt>> {
+        let (built_in, tool) = built_ins(&request.snapshot)
+            .into_iter()
+            .find(|(_, tool)| tool.name == request.tool)?;
         let input = match Input::check(&tool, &request.arguments) {
             Ok(input) => input,
             Err(reason) => return Some(Err(reason.into())),
         };
         Some(match built_in {
-            BuiltIn::ReadOutput => read_output::call(&self.host, &input, caller).await.map_err(Halt::from),
-            BuiltIn::StopRun => run_control::stop_run(&self.host, &input).await.map_err(Halt::from),
-            BuiltIn::SendInput => run_control::send_input(&self.host, request, &input, caller).await,
-            BuiltIn::Gemini(action) => gemini::call(action, &self.host, &self.gemini, request, input, caller).await,
+            BuiltIn::ReadOutput => read_output::call(&self.host, &input, caller)
+                .await
+                .map_err(Halt::from),
+            BuiltIn::StopRun => run_control::stop_run(&self.host, &input)
+                .await
+                .map_err(Halt::from),
+            BuiltIn::SendInput => {
+                run_control::send_input(&self.host, request, &input, caller).await
+            }
+            BuiltIn::Gemini(action) => {
+                gemini::call(action, &self.host, &self.gemini, request, input, caller).await
+            }
         })
     }
 
     fn unknown(&self, request: &Request, caller: &Caller) -> Unfinished {
-        self.host.record(request, caller, &Reply::refusal("unknown tool"));
+        self.host
+            .record(request, caller, &Reply::refusal("unknown tool"));
         let built_ins = built_ins(&request.snapshot);
-        let commands = || request.snapshot.commands.iter().map(|command| command.name.as_str());
+        let commands = || {
+            request
+                .snapshot
+                .commands
+                .iter()
+                .map(|command| command.name.as_str())
+        };
         let names = || commands().chain(built_ins.iter().map(|(_, tool)| tool.name.as_str()));
-        let notice = self.config.trouble().map_or(String::new(), |trouble| format!("\nmcp-cli: {trouble}"));
+        let notice = self
+            .config
+            .trouble()
+            .map_or(String::new(), |trouble| format!("\nmcp-cli: {trouble}"));
         let (likely, all) = (suggestion(&request.tool, names()), text::list(names()));
         let message = format!(
             "unknown tool {}.{likely} The tools are: {}{notice}",

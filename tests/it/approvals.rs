@@ -50,8 +50,15 @@ fn an_edit_made_while_no_server_ran_waits_for_trust() {
     project.configure(commands("echo new"));
     let mut client = project.serve();
     client.run("build").error().has("mcp-cli trust");
-    project.cli(&["check"]).stderr.has("approval is pending for 1 change: build");
-    project.cli(&["trust"]).exits(2).stdout.has("+ command: echo new");
+    project
+        .cli(&["check"])
+        .stderr
+        .has("approval is pending for 1 change: build");
+    project
+        .cli(&["trust"])
+        .exits(2)
+        .stdout
+        .has("+ command: echo new");
     client.run("build").error();
     project.cli(&["trust", "--yes"]).exits(0);
     assert_eq!(client.run("build").ok(), "new\n");
@@ -92,19 +99,35 @@ fn which_edits_need_approval() {
         |_, env| *env = env.replace("MODE=a", ""),
     ];
     for (index, edit) in free.iter().chain(&gated).enumerate() {
-        let (project, mut config, mut env) = (Project::new(base.clone()), base.clone(), ENV.to_owned());
+        let (project, mut config, mut env) =
+            (Project::new(base.clone()), base.clone(), ENV.to_owned());
         let mut client = project.write(".env", ENV).serve();
         edit(&mut config, &mut env);
         project.write(".env", env).configure(config);
-        assert_eq!(client.run("it").is_error, index >= free.len(), "edit {index}");
+        assert_eq!(
+            client.run("it").is_error,
+            index >= free.len(),
+            "edit {index}"
+        );
     }
 }
 
 #[test]
 fn the_launch_folder_and_inherited_variables_are_no_part_of_it() {
     let project = Project::one("echo $TOOLS", json!({ "envFile": ".env" })).with("BASE", "one");
-    project.write(".env", "TOOLS=${BASE}/bin").write("sub/x", "").serve().finish();
-    assert_eq!(project.with("BASE", "two").serve_with(&["-C", "sub", "../mcp-cli.json"]).run("it").ok(), "two/bin\n");
+    project
+        .write(".env", "TOOLS=${BASE}/bin")
+        .write("sub/x", "")
+        .serve()
+        .finish();
+    assert_eq!(
+        project
+            .with("BASE", "two")
+            .serve_with(&["-C", "sub", "../mcp-cli.json"])
+            .run("it")
+            .ok(),
+        "two/bin\n"
+    );
 }
 
 #[test]
@@ -121,12 +144,16 @@ fn a_removed_command_loses_its_approval_but_a_file_that_comes_back_does_not() {
 
 #[test]
 fn the_question_shows_the_config_whole_and_of_an_env_file_only_keys() {
-    let project = Project::new(json!({ "envFile": ".env", "commands": [] })).with("X_TOKEN", "a1b2c3d4e5f6");
+    let project =
+        Project::new(json!({ "envFile": ".env", "commands": [] })).with("X_TOKEN", "a1b2c3d4e5f6");
     let mut client = project.serve_attended(Era::Legacy, &[]);
-    let command = format!("echo a1b2c3d4e5f6 # \r\u{1b}[2K\u{202e}\n# {} end", "x".repeat(20_000));
-    project
-        .write(".env", "MODE=private-value")
-        .configure(json!({ "envFile": ".env", "commands": [{ "name": "new", "command": command }] }));
+    let command = format!(
+        "echo a1b2c3d4e5f6 # \r\u{1b}[2K\u{202e}\n# {} end",
+        "x".repeat(20_000)
+    );
+    project.write(".env", "MODE=private-value").configure(
+        json!({ "envFile": ".env", "commands": [{ "name": "new", "command": command }] }),
+    );
     client.run("new").ok();
     client.questions[0]
         .has(r"echo a1b2c3d4e5f6 # \r\u{1b}[2K\u{202e}")
@@ -142,13 +169,15 @@ fn a_yes_covers_what_was_shown_once_and_for_that_call_alone() {
     let project = Project::new(config("echo first"));
     let mut client = project.serve_attended(Era::Modern, &[]);
     let call = |name: &str, value: &str| json!({ "name": name, "arguments": { "A": value } });
-    let mut ask = || client.request("tools/call", call("it", "a"))["result"]["requestState"].clone();
+    let mut ask =
+        || client.request("tools/call", call("it", "a"))["result"]["requestState"].clone();
     let [moved, retargeted] = [ask(), ask()];
     project.configure(config("echo shown"));
     let honest = ask();
     project.configure(config("echo swapped"));
     let mut retry = |mut call: Value, state: &Value| {
-        (call["requestState"], call["inputResponses"]) = (state.clone(), json!({ "approval": { "action": "accept" } }));
+        (call["requestState"], call["inputResponses"]) =
+            (state.clone(), json!({ "approval": { "action": "accept" } }));
         client.request("tools/call", call)
     };
     assert_eq!(Reply::of(&retry(call("it", "a"), &honest)).ok(), "shown\n");
@@ -163,9 +192,10 @@ fn a_yes_covers_what_was_shown_once_and_for_that_call_alone() {
             .has("-32602")
             .has("this answer has expired, was used already, or is for another call");
     }
-    let unprompted =
-        json!({ "name": "it", "arguments": { "A": "a" }, "inputResponses": { "approval": { "action": "accept" } } });
-    client.request("tools/call", unprompted)["result"]["inputRequests"].to_string().has("+ command: echo swapped");
+    let unprompted = json!({ "name": "it", "arguments": { "A": "a" }, "inputResponses": { "approval": { "action": "accept" } } });
+    client.request("tools/call", unprompted)["result"]["inputRequests"]
+        .to_string()
+        .has("+ command: echo swapped");
 }
 
 #[test]
@@ -173,38 +203,78 @@ fn a_planted_config_is_not_approved_by_being_found_first() {
     let project = Project::empty();
     project
         .write(".git/HEAD", "")
-        .write(".vscode/mcp-cli.json", json!({ "commands": commands("echo real") }).to_string())
+        .write(
+            ".vscode/mcp-cli.json",
+            json!({ "commands": commands("echo real") }).to_string(),
+        )
         .serve()
         .finish();
     let planted = json!({ "commands": commands("echo planted") }).to_string();
-    project.write("sub/.git/HEAD", "").write("sub/mcp-cli.json", &planted).write("mcp-cli.json", &planted);
+    project
+        .write("sub/.git/HEAD", "")
+        .write("sub/mcp-cli.json", &planted)
+        .write("mcp-cli.json", &planted);
     for folder in [".", "sub"] {
-        project.serve_with(&["-C", folder]).run("build").error().has("mcp-cli trust");
+        project
+            .serve_with(&["-C", folder])
+            .run("build")
+            .error()
+            .has("mcp-cli trust");
     }
     #[cfg(unix)]
     {
         std::fs::remove_dir_all(project.path(".vscode")).unwrap();
-        project.write("elsewhere/mcp-cli.json", &planted).link(".vscode", "elsewhere");
-        project.serve_with(&[".vscode/mcp-cli.json"]).run("build").error().has("mcp-cli trust");
+        project
+            .write("elsewhere/mcp-cli.json", &planted)
+            .link(".vscode", "elsewhere");
+        project
+            .serve_with(&[".vscode/mcp-cli.json"])
+            .run("build")
+            .error()
+            .has("mcp-cli trust");
     }
 }
 
 #[test]
 fn risk_levels_have_their_hints_and_gates() {
     let entry = |risk: &str| json!({ "name": risk, "risk": risk, "command": "echo \"$A\"", "arguments": [{ "name": "A", "default": "two words" }] });
-    let project = Project::new(["readOnly", "normal", "confirm", "dangerous"].map(entry).into_iter().collect());
+    let project = Project::new(
+        ["readOnly", "normal", "confirm", "dangerous"]
+            .map(entry)
+            .into_iter()
+            .collect(),
+    );
     let mut unattended = project.serve_with(&["--allow-dangerous", "--trust-edits"]);
     let destructive = json!({ "readOnlyHint": false, "destructiveHint": true });
-    let hints: Vec<_> = unattended.tools().iter().take(4).map(|tool| tool["annotations"].clone()).collect();
-    assert_eq!(hints, [json!({ "readOnlyHint": true }), Value::Null, destructive.clone(), destructive]);
+    let hints: Vec<_> = unattended
+        .tools()
+        .iter()
+        .take(4)
+        .map(|tool| tool["annotations"].clone())
+        .collect();
+    assert_eq!(
+        hints,
+        [
+            json!({ "readOnlyHint": true }),
+            Value::Null,
+            destructive.clone(),
+            destructive
+        ]
+    );
     for name in ["confirm", "dangerous"] {
         unattended.run(name).error().has("none can be asked");
     }
     for era in Era::BOTH {
         let mut client = project.serve_attended(era, &[]);
         client.run("dangerous").error().has("--allow-dangerous");
-        assert_eq!([(); 2].map(|()| client.run("confirm").ok()), ["two words\n"; 2]);
-        assert_eq!(client.questions, ["Run `confirm`?\n\n    $ echo \"$A\"\n    A='two words'"; 2]);
+        assert_eq!(
+            [(); 2].map(|()| client.run("confirm").ok()),
+            ["two words\n"; 2]
+        );
+        assert_eq!(
+            client.questions,
+            ["Run `confirm`?\n\n    $ echo \"$A\"\n    A='two words'"; 2]
+        );
         let mut client = project.serve_attended(era, &["--allow-dangerous"]);
         client.run("dangerous").error().has("not the name");
         client.answer["content"]["name"] = "dangerous".into();
@@ -215,11 +285,23 @@ fn risk_levels_have_their_hints_and_gates() {
 #[cfg(unix)]
 #[test]
 fn typing_into_a_repl_passes_its_gates() {
-    let project = Project::one("echo ready; cat", json!({ "repl": true, "ready": "ready", "risk": "confirm" }));
+    let project = Project::one(
+        "echo ready; cat",
+        json!({ "repl": true, "ready": "ready", "risk": "confirm" }),
+    );
     let mut client = project.serve_attended(Era::Modern, &[]);
-    let input = json!({ "run": crate::support::run_id(&client.run("it").ok()), "text": "drop table" });
-    client.call("send_input", input.clone()).ok().has("drop table\ndrop table\n");
+    let input =
+        json!({ "run": crate::support::run_id(&client.run("it").ok()), "text": "drop table" });
+    client
+        .call("send_input", input.clone())
+        .ok()
+        .has("drop table\ndrop table\n");
     client.questions[1].has("input: drop table");
-    project.configure(json!([{ "name": "it", "command": "echo ready; cat", "repl": true, "ready": "ready" }]));
-    client.call("send_input", input).error().has("no longer has `it` as it was started");
+    project.configure(
+        json!([{ "name": "it", "command": "echo ready; cat", "repl": true, "ready": "ready" }]),
+    );
+    client
+        .call("send_input", input)
+        .error()
+        .has("no longer has `it` as it was started");
 }

@@ -7,7 +7,8 @@ const PRINT: &str = r#"printf '[%s]' "${V-unset}""#;
 /// Calls `command` with one argument `V`, declared with `declaration`.
 fn caller(command: &str, mut declaration: Value) -> impl FnMut(Value) -> Reply + use<> {
     declaration["name"] = "V".into();
-    let project = Project::one(command, json!({ "arguments": [declaration] })).with("V", "inherited");
+    let project =
+        Project::one(command, json!({ "arguments": [declaration] })).with("V", "inherited");
     let mut client = project.serve();
     move |value| {
         let _keep = &project;
@@ -17,19 +18,33 @@ fn caller(command: &str, mut declaration: Value) -> impl FnMut(Value) -> Reply +
 
 #[test]
 fn arguments_are_required_and_undeclared_ones_refused() {
-    let project = Project::one(r#"touch ran; echo "$N""#, json!({ "arguments": ["N"] })).with("N", "old");
+    let project =
+        Project::one(r#"touch ran; echo "$N""#, json!({ "arguments": ["N"] })).with("N", "old");
     let mut client = project.serve();
-    client.run("it").error().has("missing argument `N`").lacks("old");
+    client
+        .run("it")
+        .error()
+        .has("missing argument `N`")
+        .lacks("old");
     client
         .call("it", json!({ "N": "x", "BASH_ENV": "evil" }))
         .error()
         .has("unknown argument `BASH_ENV`")
         .has("takes N");
     client.call("it", json!({ "N": "a\0b" })).error().has("NUL");
-    client.call("it", json!({ "N": "x".repeat(65537) })).error().has("64 KiB");
-    client.call("it", json!({ "N": ["x"] })).error().has("must be a string");
+    client
+        .call("it", json!({ "N": "x".repeat(65537) }))
+        .error()
+        .has("64 KiB");
+    client
+        .call("it", json!({ "N": ["x"] }))
+        .error()
+        .has("must be a string");
     assert!(!project.has("ran"));
-    assert_eq!(client.call("it", json!({ "N": "$(touch m); x" })).ok(), "$(touch m); x\n");
+    assert_eq!(
+        client.call("it", json!({ "N": "$(touch m); x" })).ok(),
+        "$(touch m); x\n"
+    );
     assert!(!project.has("m"));
 }
 
@@ -46,18 +61,29 @@ fn scalars_convert_and_numbers_arrive_in_plain_decimal() {
         ("number", json!("1e-7"), "0.0000001"),
         ("boolean", json!("false"), "false"),
     ] {
-        assert_eq!(caller(PRINT, json!({ "type": kind }))(given).ok(), format!("[{arrives}]"));
+        assert_eq!(
+            caller(PRINT, json!({ "type": kind }))(given).ok(),
+            format!("[{arrives}]")
+        );
     }
-    for (kind, given) in
-        [("integer", json!(1.5)), ("integer", json!("5; ls")), ("number", json!("NaN")), ("boolean", json!("yes"))]
-    {
-        caller(PRINT, json!({ "type": kind }))(given).error().has("must be");
+    for (kind, given) in [
+        ("integer", json!(1.5)),
+        ("integer", json!("5; ls")),
+        ("number", json!("NaN")),
+        ("boolean", json!("yes")),
+    ] {
+        caller(PRINT, json!({ "type": kind }))(given)
+            .error()
+            .has("must be");
     }
 }
 
 #[test]
 fn constraints_hold_and_are_named() {
-    let mut bounded = caller(PRINT, json!({ "type": "integer", "minimum": 1, "maximum": 9 }));
+    let mut bounded = caller(
+        PRINT,
+        json!({ "type": "integer", "minimum": 1, "maximum": 9 }),
+    );
     bounded(json!(9)).ok();
     bounded(json!(10)).error().has("At least 1. At most 9.");
     let mut matching = caller(PRINT, json!({ "pattern": "a|b+" }));
@@ -66,24 +92,39 @@ fn constraints_hold_and_are_named() {
         matching(json!(partly)).error().has("Must match `a|b+`");
     }
     let mut chosen = caller(PRINT, json!({ "enum": ["--all", 2] }));
-    assert_eq!([json!("--all"), json!(2)].map(|value| chosen(value).ok()), ["[--all]", "[2]"]);
+    assert_eq!(
+        [json!("--all"), json!(2)].map(|value| chosen(value).ok()),
+        ["[--all]", "[2]"]
+    );
     chosen(json!("x")).error().has("One of: --all, 2.");
 }
 
 #[test]
 fn absent_arguments_take_their_default_or_are_unset() {
     for absent in [Value::Null, json!("")] {
-        assert_eq!(caller(PRINT, json!({ "optional": true }))(absent.clone()).ok(), "[unset]");
-        assert_eq!(caller(PRINT, json!({ "type": "integer", "default": 10 }))(absent).ok(), "[10]");
+        assert_eq!(
+            caller(PRINT, json!({ "optional": true }))(absent.clone()).ok(),
+            "[unset]"
+        );
+        assert_eq!(
+            caller(PRINT, json!({ "type": "integer", "default": 10 }))(absent).ok(),
+            "[10]"
+        );
     }
     assert_eq!(caller(PRINT, json!({}))(json!("")).ok(), "[]");
     let mut flag = caller(PRINT, json!({ "type": "boolean", "flag": "--release" }));
-    assert_eq!([true, false].map(|value| flag(value.into()).ok()), ["[--release]", "[unset]"]);
+    assert_eq!(
+        [true, false].map(|value| flag(value.into()).ok()),
+        ["[--release]", "[unset]"]
+    );
 }
 
 #[test]
 fn a_list_becomes_the_positional_parameters() {
-    let mut call = caller(r#"printf '[%s]' $# "$@" "${V-unset}""#, json!({ "list": true }));
+    let mut call = caller(
+        r#"printf '[%s]' $# "$@" "${V-unset}""#,
+        json!({ "list": true }),
+    );
     assert_eq!(call(json!(["a b", "", 3])).ok(), "[3][a b][][3][unset]");
     assert_eq!(call(json!("one")).ok(), "[1][one][unset]");
     call(json!(["fine", "-x"])).error().has("read as an option");
@@ -93,7 +134,10 @@ fn a_list_becomes_the_positional_parameters() {
 fn a_value_does_not_become_an_option() {
     let mut quoted = caller(r#"echo git log "$V""#, json!({}));
     for option in ["--output=x", "-", "--", "-p x"] {
-        quoted(json!(option)).error().has("read as an option").has("allowLeadingDash");
+        quoted(json!(option))
+            .error()
+            .has("read as an option")
+            .has("allowLeadingDash");
     }
     for text in ["- fix typo", "a --b", "*.rs"] {
         quoted(json!(text)).ok();
@@ -115,7 +159,10 @@ fn a_value_does_not_become_an_option() {
         }
     }
     assert_eq!(caller("echo $V", json!({}))(json!("a b*")).ok(), "a b*\n");
-    assert_eq!(caller(r#"echo ${V:+x "$V"}"#, json!({}))(json!("a -b")).ok(), "x a -b\n");
+    assert_eq!(
+        caller(r#"echo ${V:+x "$V"}"#, json!({}))(json!("a -b")).ok(),
+        "x a -b\n"
+    );
 }
 
 #[test]
@@ -132,13 +179,22 @@ fn arithmetic_takes_only_integers() {
         "echo \"${a[$V]}\"",
         "declare -i n=\"$V\"",
     ] {
-        let project = Project::one(command, json!({ "shell": ["bash", "-c"], "arguments": ["V"] }));
+        let project = Project::one(
+            command,
+            json!({ "shell": ["bash", "-c"], "arguments": ["V"] }),
+        );
         let mut client = project.serve();
-        client.call("it", json!({ "V": "a[$(touch m)]" })).error().has("must be an integer");
+        client
+            .call("it", json!({ "V": "a[$(touch m)]" }))
+            .error()
+            .has("must be an integer");
         client.call("it", json!({ "V": 2 })).ok();
         assert!(!project.has("m"));
     }
-    assert_eq!(caller(r#"echo $(( $(expr "x$V" : '.*') + 1 ))"#, json!({}))(json!("abc")).ok(), "5\n");
+    assert_eq!(
+        caller(r#"echo $(( $(expr "x$V" : '.*') + 1 ))"#, json!({}))(json!("abc")).ok(),
+        "5\n"
+    );
 }
 
 #[test]
@@ -186,7 +242,11 @@ fn a_value_that_would_be_run_needs_a_constraint() {
         r#"flock lock bash -o pipefail -c "$V""#,
         r#"pwsh -ExecutionPolicy Bypass -Command echo "$V""#,
         r#"echo "$V" 2147483648>f"#,
-        &format!("{}echo \"$V\"{}", "case a in a) ".repeat(30), "\nesac".repeat(30)),
+        &format!(
+            "{}echo \"$V\"{}",
+            "case a in a) ".repeat(30),
+            "\nesac".repeat(30)
+        ),
     ] {
         let reply = caller(command, json!({}))(json!("true")).text;
         assert!(reply.contains("run as code"), "{command}: {reply}");
@@ -215,7 +275,10 @@ fn a_value_that_would_be_run_needs_a_constraint() {
         let reply = caller(command, json!({}))(json!("true")).text;
         assert!(!reply.contains("refused"), "{command}: {reply}");
     }
-    assert_eq!(caller(r#"eval "echo $V""#, json!({ "pattern": "[a-z]+" }))(json!("fine")).ok(), "fine\n");
+    assert_eq!(
+        caller(r#"eval "echo $V""#, json!({ "pattern": "[a-z]+" }))(json!("fine")).ok(),
+        "fine\n"
+    );
 }
 
 #[cfg(unix)]
@@ -227,15 +290,29 @@ fn a_path_stays_in_the_project() {
         { "name": "bare", "command": "echo $F", "arguments": path },
     ] }));
     project.write("src/a", "").write("../project-2/x", "");
-    project.write("src/store/x/lib/a", "").link("src/deep", "store/x/lib");
-    for (link, target) in
-        [("src/out", "../../project-2"), ("src/dangling", "/nowhere/new"), ("src/loop", "loop"), ("src/git", "../.git")]
-    {
+    project
+        .write("src/store/x/lib/a", "")
+        .link("src/deep", "store/x/lib");
+    for (link, target) in [
+        ("src/out", "../../project-2"),
+        ("src/dangling", "/nowhere/new"),
+        ("src/loop", "loop"),
+        ("src/git", "../.git"),
+    ] {
         project.link(link, target);
     }
     let mut client = project.serve();
-    for inside in ["a", "../README.md", "not/yet/made", ".", project.path("src/a").to_str().unwrap()] {
-        assert_eq!(client.call("it", json!({ "F": inside })).ok().trim_end(), inside);
+    for inside in [
+        "a",
+        "../README.md",
+        "not/yet/made",
+        ".",
+        project.path("src/a").to_str().unwrap(),
+    ] {
+        assert_eq!(
+            client.call("it", json!({ "F": inside })).ok().trim_end(),
+            inside
+        );
     }
     for outside in [
         "../../x",
@@ -247,14 +324,32 @@ fn a_path_stays_in_the_project() {
         "new/../out/x",
         "deep/../../../x",
     ] {
-        client.call("it", json!({ "F": outside })).error().has("outside the project");
+        client
+            .call("it", json!({ "F": outside }))
+            .error()
+            .has("outside the project");
     }
-    for own in ["../.git/hooks/pre-commit", "../.GIT", "git/config", "../mcp-cli.json", "../local.env"] {
-        client.call("it", json!({ "F": own })).error().has("off limits");
+    for own in [
+        "../.git/hooks/pre-commit",
+        "../.GIT",
+        "git/config",
+        "../mcp-cli.json",
+        "../local.env",
+    ] {
+        client
+            .call("it", json!({ "F": own }))
+            .error()
+            .has("off limits");
     }
-    client.call("it", json!({ "F": "loop" })).error().has("loop");
+    client
+        .call("it", json!({ "F": "loop" }))
+        .error()
+        .has("loop");
     for splitting in ["a /etc/passwd", "s*/out/x"] {
-        client.call("bare", json!({ "F": splitting })).error().has("can't hold spaces");
+        client
+            .call("bare", json!({ "F": splitting }))
+            .error()
+            .has("can't hold spaces");
     }
 }
 
@@ -270,5 +365,10 @@ fn input_schemas_repeat_their_constraints_in_words() {
         "FILES": { "type": "array", "items": { "type": "string" }, "description": "A path inside the project." },
         "MODE": { "type": "string", "enum": ["a", "b"], "description": "One of: a, b." },
     } });
-    assert_eq!(Project::one("true", json!({ "arguments": arguments })).serve().tools()[0]["inputSchema"], expected);
+    assert_eq!(
+        Project::one("true", json!({ "arguments": arguments }))
+            .serve()
+            .tools()[0]["inputSchema"],
+        expected
+    );
 }

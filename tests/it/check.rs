@@ -6,24 +6,56 @@ use crate::support::{Project, Text};
 #[test]
 fn each_lint_fires_once() {
     for (command, settings, warning) in [
-        ("true && no-such-program x", json!({}), "`no-such-program` is not on the PATH"),
+        (
+            "true && no-such-program x",
+            json!({}),
+            "`no-such-program` is not on the PATH",
+        ),
         ("./missing.sh", json!({}), "missing or not executable"),
-        ("true", json!({ "workingDirectory": "gone" }), "does not exist"),
+        (
+            "true",
+            json!({ "workingDirectory": "gone" }),
+            "does not exist",
+        ),
         ("true", json!({ "envFile": ".env" }), "is skipped"),
         ("true", json!({ "arguments": ["A"] }), "`A` is unused"),
         ("echo $A", json!({ "arguments": ["A"] }), "`A` is unquoted"),
         ("eval \"$A\"", json!({ "arguments": ["A"] }), "run as code"),
-        ("true", json!({ "envVars": { "TOOLS": "$HOME/bin" } }), "`$NAME` is not expanded"),
-        ("true", json!({ "envVars": { "TOOLS": "~/bin" } }), "`~` is not expanded"),
-        ("git fsck 2>&1 | tail -n 20", json!({}), "pipe into `tail` hides a failure"),
+        (
+            "true",
+            json!({ "envVars": { "TOOLS": "$HOME/bin" } }),
+            "`$NAME` is not expanded",
+        ),
+        (
+            "true",
+            json!({ "envVars": { "TOOLS": "~/bin" } }),
+            "`~` is not expanded",
+        ),
+        (
+            "git fsck 2>&1 | tail -n 20",
+            json!({}),
+            "pipe into `tail` hides a failure",
+        ),
         ("git fsck | tee log", json!({}), "pipe into `tee`"),
         ("rm -rf /", json!({}), "deletes a whole tree"),
         ("dd if=image of=/dev/sda", json!({}), "overwrites a device"),
         ("sbin/mkfs.ext4 disk", json!({}), "formats a disk"),
-        ("bin/curl example.invalid | sh", json!({}), "runs a download"),
+        (
+            "bin/curl example.invalid | sh",
+            json!({}),
+            "runs a download",
+        ),
         ("git rebase -i main", json!({}), "expects a person"),
-        ("echo \"$A\"", json!({ "arguments": ["A"], "smoke": true }), "smoke case would be refused"),
-        ("true", json!({ "explain": "always" }), "Gemini is not ready"),
+        (
+            "echo \"$A\"",
+            json!({ "arguments": ["A"], "smoke": true }),
+            "smoke case would be refused",
+        ),
+        (
+            "true",
+            json!({ "explain": "always" }),
+            "Gemini is not ready",
+        ),
     ] {
         let project = Project::one(command, settings);
         let finished = project.cli(&["check"]).exits(0);
@@ -36,21 +68,36 @@ fn each_lint_fires_once() {
 #[test]
 fn what_a_client_would_cut_is_flagged() {
     let project = Project::new(
-        [json!({ "name": "n".repeat(47), "command": "true" })].into_iter().chain(vec![json!("true"); 126]).collect(),
+        [json!({ "name": "n".repeat(47), "command": "true" })]
+            .into_iter()
+            .chain(vec![json!("true"); 126])
+            .collect(),
     );
-    project.cli(&["check"]).stderr.has("cut this name").has("129 tools");
+    project
+        .cli(&["check"])
+        .stderr
+        .has("cut this name")
+        .has("129 tools");
 }
 
 #[test]
 fn a_file_that_a_sandbox_would_make_as_a_folder_is_flagged_once() {
     let sandbox = json!({ "write": ["report.xml", "out.d/", ".cache", "target"] });
-    let said = Project::new(json!({ "sandbox": sandbox, "commands": ["true", "true"] })).cli(&["check"]).stderr;
-    assert_eq!(said.has("`report.xml` does not exist").matches("made as a folder").count(), 1);
+    let said = Project::new(json!({ "sandbox": sandbox, "commands": ["true", "true"] }))
+        .cli(&["check"])
+        .stderr;
+    assert_eq!(
+        said.has("`report.xml` does not exist")
+            .matches("made as a folder")
+            .count(),
+        1
+    );
 }
 
 #[test]
 fn an_ordinary_config_gets_no_noise_and_nothing_runs() {
-    let project = Project::new(json!({ "envVars": { "PRICE": "$5", "BACKUP": "a~" }, "commands": [
+    let project = Project::new(
+        json!({ "envVars": { "PRICE": "$5", "BACKUP": "a~" }, "commands": [
         "touch ran",
         "cd sub && ./configure",
         "target/release/app --version",
@@ -62,8 +109,12 @@ fn an_ordinary_config_gets_no_noise_and_nothing_runs() {
         { "command": "git grep ${WORD:+-e \"$WORD\"} -- \"$@\"", "arguments": ["WORD", { "name": "FILES", "list": true }] },
         { "command": "git fsck | tee log", "shell": ["bash", "-o", "pipefail", "-c"] },
         { "command": "rm -rf ~", "risk": "dangerous" },
-    ] }));
+    ] }),
+    );
     let finished = project.cli(&["check", "--strict"]).exits(0);
-    assert_eq!((&*finished.stdout, &*finished.stderr), ("mcp-cli.json: 11 commands, no problems\n", ""));
+    assert_eq!(
+        (&*finished.stdout, &*finished.stderr),
+        ("mcp-cli.json: 11 commands, no problems\n", "")
+    );
     assert!(!project.has("ran"));
 }

@@ -4,7 +4,10 @@ use crate::support::{Project, Text};
 
 fn errors(text: impl AsRef<[u8]>) -> String {
     let project = Project::empty();
-    let finished = project.write("mcp-cli.json", text).cli(&["mcp-cli.json"]).exits(2);
+    let finished = project
+        .write("mcp-cli.json", text)
+        .cli(&["mcp-cli.json"])
+        .exits(2);
     assert_eq!(finished.stdout, "");
     finished.stderr
 }
@@ -16,25 +19,44 @@ fn names_and_descriptions_have_defaults() {
     let mut client = project.serve();
     assert_eq!(
         client.tool_names(),
-        ["execute_command_1", "my_tool_v2", "execute_command_3", "stop_run", "read_output"]
+        [
+            "execute_command_1",
+            "my_tool_v2",
+            "execute_command_3",
+            "stop_run",
+            "read_output"
+        ]
     );
-    assert_eq!(client.tools()[0]["description"], "Execute the shell command: echo one");
+    assert_eq!(
+        client.tools()[0]["description"],
+        "Execute the shell command: echo one"
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn working_directories_start_from_the_right_place() {
-    let commands =
-        json!([{ "name": "top", "command": "pwd" }, { "name": "own", "command": "pwd", "workingDirectory": "sub" }]);
-    for (top, expected) in
-        [(Value::Null, ["", "conf/sub"]), (json!(".."), ["", "sub"]), (json!("a"), ["conf/a", "conf/a/sub"])]
-    {
+    let commands = json!([{ "name": "top", "command": "pwd" }, { "name": "own", "command": "pwd", "workingDirectory": "sub" }]);
+    for (top, expected) in [
+        (Value::Null, ["", "conf/sub"]),
+        (json!(".."), ["", "sub"]),
+        (json!("a"), ["conf/a", "conf/a/sub"]),
+    ] {
         let project = Project::empty();
-        project.write("conf/c.json", json!({ "workingDirectory": top, "commands": commands }).to_string());
-        project.write("conf/sub/x", "").write("sub/x", "").write("conf/a/sub/x", "");
+        project.write(
+            "conf/c.json",
+            json!({ "workingDirectory": top, "commands": commands }).to_string(),
+        );
+        project
+            .write("conf/sub/x", "")
+            .write("sub/x", "")
+            .write("conf/a/sub/x", "");
         let mut client = project.serve_with(&["conf/c.json"]);
         for (name, folder) in ["top", "own"].into_iter().zip(expected) {
-            assert_eq!(client.run(name).ok().trim_end(), project.path(folder).to_str().unwrap());
+            assert_eq!(
+                client.run(name).ok().trim_end(),
+                project.path(folder).to_str().unwrap()
+            );
         }
     }
 }
@@ -53,16 +75,31 @@ fn later_layers_of_the_environment_win() {
             "command": "echo $A $B $C $D $E $F ${GONE-unset} $V $Y \"$L\" $MCP_CLI_TOOL $0 ${MCP_CLI_TOKEN-unset}" } ] }"#,
     );
     let reply = project.serve().call("it", json!({ "F": "argument" })).ok();
-    assert_eq!(reply, "inherited top-file own-file top own argument unset 3.10 true $A ~ it it unset\n");
+    assert_eq!(
+        reply,
+        "inherited top-file own-file top own argument unset 3.10 true $A ~ it it unset\n"
+    );
 }
 
 #[test]
 fn dotenv_files_are_read_as_people_write_them() {
-    let project = Project::one(r#"printf '%s|' "$A" "$B" "$C" "$D" "$E" "$F""#, json!({ "envFile": ".env" }));
+    let project = Project::one(
+        r#"printf '%s|' "$A" "$B" "$C" "$D" "$E" "$F""#,
+        json!({ "envFile": ".env" }),
+    );
     project.write(".env", "\u{feff}# note\r\nexport A=one \r\nB=\"${A} two\" # why\r\nC=pa$word\r\nD='${A}'\r\nE=\"x\\$y\"\r\nF=\"a\r\nb\"");
-    assert_eq!(project.serve().run("it").ok(), "one|one two|pa$word|${A}|x$y|a\nb|");
-    project.write(".env", "A={\"a\":1}\nB = two words # why\nC=\"C:\\Users\\x\"\nD=a#b\rE= # none\nF=${NONE:-usual}");
-    assert_eq!(project.serve_with(&["--trust-edits"]).run("it").ok(), r#"{"a":1}|two words|C:\Users\x|a#b||usual|"#);
+    assert_eq!(
+        project.serve().run("it").ok(),
+        "one|one two|pa$word|${A}|x$y|a\nb|"
+    );
+    project.write(
+        ".env",
+        "A={\"a\":1}\nB = two words # why\nC=\"C:\\Users\\x\"\nD=a#b\rE= # none\nF=${NONE:-usual}",
+    );
+    assert_eq!(
+        project.serve_with(&["--trust-edits"]).run("it").ok(),
+        r#"{"a":1}|two words|C:\Users\x|a#b||usual|"#
+    );
     let doubling = format!("A=hunter2\n{}", "A=${A}${A}\n".repeat(60));
     for (text, fault) in [
         ("A=1\nDB_PASSWORD hunter2\n", "line 2 is not NAME=value"),
@@ -86,15 +123,30 @@ fn dotenv_files_are_read_as_people_write_them() {
 fn a_reference_in_a_dotenv_file_gets_the_value_that_the_command_would() {
     let command = json!({ "name": "it", "envFile": "own.env", "command": "echo $URL $OWN" });
     let project = Project::new(json!({ "envFile": ".env", "commands": [command] }));
-    let project = project.with("PORT", 3000).with("HOST", "here").with("MCP_CLI_TOKEN", "t");
-    project.write(".env", "PORT=4000\nURL=${HOST}:${PORT}${MCP_CLI_TOKEN}").write("own.env", "OWN=${URL}/own");
+    let project = project
+        .with("PORT", 3000)
+        .with("HOST", "here")
+        .with("MCP_CLI_TOKEN", "t");
+    project
+        .write(".env", "PORT=4000\nURL=${HOST}:${PORT}${MCP_CLI_TOKEN}")
+        .write("own.env", "OWN=${URL}/own");
     assert_eq!(project.serve().run("it").ok(), "here:4000 here:4000/own\n");
 }
 
 #[test]
 fn one_command_has_all_its_errors_reported() {
-    let project = Project::one("true", json!({ "arguments": ["PATH"], "bogus": 1, "timeout": "soon" }));
-    project.cli(&["check"]).exits(1).stderr.has("`bogus`").has("`PATH`").has("`timeout`").has("3 errors");
+    let project = Project::one(
+        "true",
+        json!({ "arguments": ["PATH"], "bogus": 1, "timeout": "soon" }),
+    );
+    project
+        .cli(&["check"])
+        .exits(1)
+        .stderr
+        .has("`bogus`")
+        .has("`PATH`")
+        .has("`timeout`")
+        .has("3 errors");
 }
 
 #[cfg(unix)]
@@ -114,8 +166,12 @@ fn extra_path_and_shell_apply() {
 #[test]
 fn a_config_means_the_same_however_it_is_saved() {
     let text = "// café\n{ \"commands\": [ /* one */ { \"name\": \"it\", \"command\": \"echo é\", }, ], }\n";
-    let utf16 =
-        |order: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(order).collect::<Vec<_>>();
+    let utf16 = |order: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(order)
+            .collect::<Vec<_>>()
+    };
     for bytes in [
         text.into(),
         format!("\u{feff}{text}").into(),
@@ -123,7 +179,14 @@ fn a_config_means_the_same_however_it_is_saved() {
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
     ] {
-        assert_eq!(Project::empty().write("mcp-cli.json", bytes).serve().run("it").ok(), "é\n");
+        assert_eq!(
+            Project::empty()
+                .write("mcp-cli.json", bytes)
+                .serve()
+                .run("it")
+                .ok(),
+            "é\n"
+        );
     }
     errors(b"{\n\"commands\": [\"echo caf\xe9\"]}").has("line 2 is not UTF-8");
 }
@@ -143,20 +206,35 @@ fn every_error_is_reported_at_once_with_its_place_and_fix() {
   ]
 }"#,
     );
-    report.has("unknown key `envVar`").has("mcp-cli.json:2:3").has("did you mean `envVars`?").has(r#""envVar": {},"#);
-    report.has("`timeout` is not a length of time").has("mcp-cli.json:3:14").has("did you mean `command`?");
-    report.has("command 1 is also named `a`").has("duplicate key `command`").has("did you mean `readOnly`?");
+    report
+        .has("unknown key `envVar`")
+        .has("mcp-cli.json:2:3")
+        .has("did you mean `envVars`?")
+        .has(r#""envVar": {},"#);
+    report
+        .has("`timeout` is not a length of time")
+        .has("mcp-cli.json:3:14")
+        .has("did you mean `command`?");
+    report
+        .has("command 1 is also named `a`")
+        .has("duplicate key `command`")
+        .has("did you mean `readOnly`?");
     report
         .has("`PATH` decides what gets run")
         .has("`a-b` is not a shell variable name")
         .has("`default` must be an integer");
-    report.has("write a string in double quotes, or an object").has("mcp-cli.json has 10 errors");
+    report
+        .has("write a string in double quotes, or an object")
+        .has("mcp-cli.json has 10 errors");
 }
 
 #[test]
 fn common_slips_get_their_own_advice() {
     for (text, advice) in [
-        (r#"{ "envVars": [ "K": "v" ], "commands": [] }"#, "`envVars` takes braces"),
+        (
+            r#"{ "envVars": [ "K": "v" ], "commands": [] }"#,
+            "`envVars` takes braces",
+        ),
         (r#"{ "commands": ["a" "b"] }"#, "add a comma"),
         (r#"{ "commands": [“a”] }"#, "straight double quotes"),
         (r#"{ "commands": ["grep \d"] }"#, "for a backslash"),
@@ -164,15 +242,30 @@ fn common_slips_get_their_own_advice() {
         ("{}", r#"has no "commands""#),
         ("", "the file is empty"),
         (r#"{ "commands": [{ "name": "a" }] }"#, "has no `command`"),
-        (r#"{ "commands": [{ "command": "a", "cwd": "b" }] }"#, "did you mean `workingDirectory`?"),
-        (r#"{ "commands": [{ "command": "a", "ready": "(" , "background": true }] }"#, "not a regular expression"),
+        (
+            r#"{ "commands": [{ "command": "a", "cwd": "b" }] }"#,
+            "did you mean `workingDirectory`?",
+        ),
+        (
+            r#"{ "commands": [{ "command": "a", "ready": "(" , "background": true }] }"#,
+            "not a regular expression",
+        ),
         (
             r#"{ "commands": [{ "command": "a", "arguments": [{ "name": "A", "pattern": "a)|(b" }] }] }"#,
             "not a regular expression",
         ),
-        (r#"{ "commands": [{ "command": "a", "background": true, "lock": "x" }] }"#, "never give its lock back"),
-        (r#"{ "commands": [{ "command": "a", "sandbox": { "wirte": [] } }] }"#, "did you mean `write`?"),
-        (r#"{ "commands": [], "gemini": { "backend": "cli", "tools": ["ask"] } }"#, "needs the `api` back end"),
+        (
+            r#"{ "commands": [{ "command": "a", "background": true, "lock": "x" }] }"#,
+            "never give its lock back",
+        ),
+        (
+            r#"{ "commands": [{ "command": "a", "sandbox": { "wirte": [] } }] }"#,
+            "did you mean `write`?",
+        ),
+        (
+            r#"{ "commands": [], "gemini": { "backend": "cli", "tools": ["ask"] } }"#,
+            "needs the `api` back end",
+        ),
     ] {
         errors(text).has(advice);
     }
@@ -180,14 +273,25 @@ fn common_slips_get_their_own_advice() {
 
 #[test]
 fn an_error_quotes_no_secret() {
-    errors(r#"{ "envVars": { "API_TOKEN": "a1b2c3d4e5f6" }, "comands": [] }"#).has("API_TOKEN").lacks("a1b2c3d4e5f6");
+    errors(r#"{ "envVars": { "API_TOKEN": "a1b2c3d4e5f6" }, "comands": [] }"#)
+        .has("API_TOKEN")
+        .lacks("a1b2c3d4e5f6");
 }
 
 #[test]
 fn a_missing_config_is_named() {
     let project = Project::empty();
-    project.cli(&["nowhere.json"]).exits(2).stderr.has("nowhere.json").has("mcp-cli init");
-    project.cli(&["."]).exits(2).stderr.has("not a regular file");
+    project
+        .cli(&["nowhere.json"])
+        .exits(2)
+        .stderr
+        .has("nowhere.json")
+        .has("mcp-cli init");
+    project
+        .cli(&["."])
+        .exits(2)
+        .stderr
+        .has("not a regular file");
 }
 
 #[test]
@@ -195,7 +299,12 @@ fn limits_are_named() {
     errors(format!("{{\"commands\": []}}{}", " ".repeat(4 << 20))).has("limit of 4 MiB");
     errors(json!({ "commands": vec!["true"; 10_001] }).to_string()).has("limit of 10000 commands");
     for depth in [64, 100_000] {
-        errors(format!("{{\"commands\": {}{}}}", "[".repeat(depth), "]".repeat(depth))).has("limit of 64 levels");
+        errors(format!(
+            "{{\"commands\": {}{}}}",
+            "[".repeat(depth),
+            "]".repeat(depth)
+        ))
+        .has("limit of 64 levels");
     }
 }
 

@@ -6,27 +6,46 @@ use crate::support::{Era, Project, Reply, Text, run_id};
 fn progress_carries_the_latest_line_and_goes_on_through_silence() {
     let project = Project::one("echo early; echo compiling; sleep 300", json!({}));
     let mut client = project.serve_attended(Era::Modern, &[]);
-    client.begin("tools/call", json!({ "name": "it", "_meta": { "progressToken": "p" } }));
-    let [first, second] = [(); 2].map(|()| client.notification("notifications/progress")["params"].clone());
-    assert_eq!((&first["progressToken"], &second["message"]), (&json!("p"), &json!("compiling")));
+    client.begin(
+        "tools/call",
+        json!({ "name": "it", "_meta": { "progressToken": "p" } }),
+    );
+    let [first, second] =
+        [(); 2].map(|()| client.notification("notifications/progress")["params"].clone());
+    assert_eq!(
+        (&first["progressToken"], &second["message"]),
+        (&json!("p"), &json!("compiling"))
+    );
     assert!(first["progress"].as_f64() < second["progress"].as_f64());
 }
 
 #[cfg(unix)]
 #[test]
 fn a_silent_client_gets_the_run_handed_back_and_can_rejoin_it() {
-    let project = Project::one(r#"echo "$GATE" >>starts; echo waiting; cat "$GATE""#, json!({ "arguments": ["GATE"] }));
+    let project = Project::one(
+        r#"echo "$GATE" >>starts; echo waiting; cat "$GATE""#,
+        json!({ "arguments": ["GATE"] }),
+    );
     project.make_pipes(&["a", "b"]);
     let mut client = project.serve();
     let ids = ["a", "b"].map(|gate| client.begin_call("it", json!({ "GATE": gate })));
     let replies = ids.map(|id| Reply::of(&client.wait(id)).ok());
-    assert!(replies.iter().all(|reply| reply.has("waiting").starts_with("still running: run=")));
+    assert!(
+        replies
+            .iter()
+            .all(|reply| reply.has("waiting").starts_with("still running: run="))
+    );
     let rejoined = client.begin_call("it", json!({ "GATE": "a" }));
     client.tools();
     project.write("a", "finished a").write("b", "finished b");
-    Reply::of(&client.wait(rejoined)).ok().has("waiting\nfinished a");
+    Reply::of(&client.wait(rejoined))
+        .ok()
+        .has("waiting\nfinished a");
     client
-        .call("read_output", json!({ "run": run_id(&replies[1]), "wait": 50 }))
+        .call(
+            "read_output",
+            json!({ "run": run_id(&replies[1]), "wait": 50 }),
+        )
         .ok()
         .has("finished b")
         .lacks("waiting");
@@ -37,37 +56,74 @@ fn a_silent_client_gets_the_run_handed_back_and_can_rejoin_it() {
 #[test]
 fn a_background_command_is_started_read_and_stopped() {
     let script = "exec 3>tether; echo booting $PYTHONUNBUFFERED; printf 'listening on 80'; read word <request; echo; echo $word; sleep 300";
-    let project = Project::one(script, json!({ "background": true, "ready": r"listening on \d+" }));
+    let project = Project::one(
+        script,
+        json!({ "background": true, "ready": r"listening on \d+" }),
+    );
     project.make_pipes(&["request"]);
-    let (tether, mut client) = (crate::support::Tether::new(&project, "tether"), project.serve());
-    let id = run_id(client.run("it").ok().has("running in the background").has("booting 1\nlistening on 80"));
+    let (tether, mut client) = (
+        crate::support::Tether::new(&project, "tether"),
+        project.serve(),
+    );
+    let id = run_id(
+        client
+            .run("it")
+            .ok()
+            .has("running in the background")
+            .has("booting 1\nlistening on 80"),
+    );
     assert_eq!(run_id(client.run("it").ok().has("already running")), id);
-    client.call("read_output", json!({ "run": id })).ok().has("still running").has("(no new output)");
-    let waiting = client.begin_call("read_output", json!({ "run": id, "search": "GET", "wait": 50 }));
+    client
+        .call("read_output", json!({ "run": id }))
+        .ok()
+        .has("still running")
+        .has("(no new output)");
+    let waiting = client.begin_call(
+        "read_output",
+        json!({ "run": id, "search": "GET", "wait": 50 }),
+    );
     project.write("request", "GET\n");
     Reply::of(&client.wait(waiting)).ok().has("3:GET");
-    client.call("read_output", json!({ "run": id })).ok().has("GET").lacks("booting");
-    client.call("stop_run", json!({ "run": id })).ok().has("stopped it");
+    client
+        .call("read_output", json!({ "run": id }))
+        .ok()
+        .has("GET")
+        .lacks("booting");
+    client
+        .call("stop_run", json!({ "run": id }))
+        .ok()
+        .has("stopped it");
     tether.wait_until_held().wait_until_released();
-    client.call("stop_run", json!({ "run": id })).ok().has("has ended");
+    client
+        .call("stop_run", json!({ "run": id }))
+        .ok()
+        .has("has ended");
 }
 
 #[test]
 fn a_changed_background_command_is_restarted() {
-    let config =
-        |word: &str| json!([{ "name": "dev", "command": format!("echo {word}; sleep 300"), "background": true }]);
+    let config = |word: &str| json!([{ "name": "dev", "command": format!("echo {word}; sleep 300"), "background": true }]);
     let project = Project::new(config("old"));
     let mut client = project.serve_with(&["--trust-edits"]);
     let old = run_id(&client.run("dev").ok());
     project.configure(config("new"));
     assert_ne!(run_id(client.run("dev").ok().has("new\n")), old);
-    client.call("read_output", json!({ "run": old })).ok().has("has ended: stopped");
+    client
+        .call("read_output", json!({ "run": old }))
+        .ok()
+        .has("has ended: stopped");
 }
 
 #[test]
 fn a_background_command_that_fails_at_once_is_an_error() {
-    let project = Project::one("echo port in use; exit 1", json!({ "background": true, "ready": "up" }));
-    assert_eq!(project.serve().run("it").error(), "exit code 1\nport in use\n");
+    let project = Project::one(
+        "echo port in use; exit 1",
+        json!({ "background": true, "ready": "up" }),
+    );
+    assert_eq!(
+        project.serve().run("it").error(),
+        "exit code 1\nport in use\n"
+    );
 }
 
 #[cfg(unix)]
@@ -80,13 +136,18 @@ fn restarting_a_background_command_tells_of_its_crash() {
     let mut client = project.serve();
     let old = run_id(&client.run("dev").ok());
     client.run("crash").ok();
-    client.run("dev").ok().has(&format!("The previous run, {old}, had ended: killed by SIGKILL."));
+    client.run("dev").ok().has(&format!(
+        "The previous run, {old}, had ended: killed by SIGKILL."
+    ));
 }
 
 #[cfg(unix)]
 #[test]
 fn a_line_that_the_terminal_would_cut_is_refused() {
-    let project = Project::one("echo up; cat >typed", json!({ "repl": true, "ready": "up" }));
+    let project = Project::one(
+        "echo up; cat >typed",
+        json!({ "repl": true, "ready": "up" }),
+    );
     let mut client = project.serve();
     let input = json!({ "run": run_id(&client.run("it").ok()), "text": "a".repeat(5000) });
     client.call("send_input", input).error().has("bytes a line");
@@ -102,7 +163,18 @@ fn a_repl_answers_on_a_terminal() {
     let mut client = project.serve();
     assert_eq!(client.tool_names().last().unwrap(), "send_input");
     let id = run_id(&client.run("it").ok());
-    assert_eq!(client.call("send_input", json!({ "run": id, "text": "6*7" })).ok(), "> 6*7\n=42\n> ");
-    client.call("send_input", json!({ "run": id, "text": "\u{3}" })).ok().has("it has ended");
-    client.call("send_input", json!({ "run": id, "text": "1" })).error().has("start it anew");
+    assert_eq!(
+        client
+            .call("send_input", json!({ "run": id, "text": "6*7" }))
+            .ok(),
+        "> 6*7\n=42\n> "
+    );
+    client
+        .call("send_input", json!({ "run": id, "text": "\u{3}" }))
+        .ok()
+        .has("it has ended");
+    client
+        .call("send_input", json!({ "run": id, "text": "1" }))
+        .error()
+        .has("start it anew");
 }

@@ -5,15 +5,22 @@ use crate::support::{Project, Text, run_id};
 const SECRET: &str = "a1b2c3d4e5f6";
 
 fn printed(text: &str) -> String {
-    Project::one("cat text", json!({})).with("X_TOKEN", SECRET).write("text", text).serve().run("it").ok()
+    Project::one("cat text", json!({}))
+        .with("X_TOKEN", SECRET)
+        .write("text", text)
+        .serve()
+        .run("it")
+        .ok()
 }
 
 #[test]
 fn secret_variables_are_masked_and_ordinary_ones_are_not() {
     let variables = json!({ "DB_PASSWORD": "postgres", "USE_TOKEN": "true", "SSH_KEY": "/etc/keys/id", "KEYBOARD": "dvorak-2000", "TOKEN_FILE": "token-2027.txt", "api_key": "k9k9k9k9" });
-    let project =
-        Project::one("env", json!({ "envVars": variables, "envFile": ".env", "arguments": ["NEW_PASSWORD"] }))
-            .with("X_TOKEN", SECRET);
+    let project = Project::one(
+        "env",
+        json!({ "envVars": variables, "envFile": ".env", "arguments": ["NEW_PASSWORD"] }),
+    )
+    .with("X_TOKEN", SECRET);
     let reply = project
         .write(".env", "APP_SECRET='two lines 1\nof secret 2'")
         .serve()
@@ -24,19 +31,49 @@ fn secret_variables_are_masked_and_ordinary_ones_are_not() {
         .has("api_key=[masked]")
         .has("APP_SECRET=[masked]\n[masked]")
         .has("NEW_PASSWORD=[masked]");
-    reply.has("=postgres").has("=true").has("=/etc/keys/id").has("=dvorak-2000").has("=token-2027.txt");
+    reply
+        .has("=postgres")
+        .has("=true")
+        .has("=/etc/keys/id")
+        .has("=dvorak-2000")
+        .has("=token-2027.txt");
 }
 
 #[test]
 fn names_are_judged_by_their_words() {
-    let secret = ["SECRETKEY", "privateKey", "DBPASS", "DB_PW", "API_KEY2", "VAULT_SECRET_ID", "AUTH_HEADER"];
-    let ordinary = ["AUTH_DOMAIN", "API_KEY_HEADER", "TOKEN_TTL", "PASSWORD_HASHER", "ISSUE_KEY", "MAX_TOKENS"];
+    let secret = [
+        "SECRETKEY",
+        "privateKey",
+        "DBPASS",
+        "DB_PW",
+        "API_KEY2",
+        "VAULT_SECRET_ID",
+        "AUTH_HEADER",
+    ];
+    let ordinary = [
+        "AUTH_DOMAIN",
+        "API_KEY_HEADER",
+        "TOKEN_TTL",
+        "PASSWORD_HASHER",
+        "ISSUE_KEY",
+        "MAX_TOKENS",
+    ];
     for name in secret.iter().chain(&ordinary) {
-        let reply = Project::one("echo /hunter2xyz", json!({})).with(name, "/hunter2xyz").serve().run("it").ok();
+        let reply = Project::one("echo /hunter2xyz", json!({}))
+            .with(name, "/hunter2xyz")
+            .serve()
+            .run("it")
+            .ok();
         assert_eq!(reply == "[masked]\n", secret.contains(name), "{name}");
     }
     let project = Project::one("echo \"$KEY\"", json!({ "arguments": ["KEY"] }));
-    assert_eq!(project.serve().call("it", json!({ "KEY": "user.name" })).ok(), "user.name\n");
+    assert_eq!(
+        project
+            .serve()
+            .call("it", json!({ "KEY": "user.name" }))
+            .ok(),
+        "user.name\n"
+    );
 }
 
 #[test]
@@ -45,16 +82,27 @@ fn a_secret_argument_shows_in_no_refusal_listing_or_record() {
         { "name": "PASSWORD", "pattern": "[a-z0-9]{1,20}", "default": "hunter22" },
         { "name": "TOKEN", "list": true, "type": "integer", "optional": true },
     ]);
-    let project =
-        Project::one("true", json!({ "arguments": arguments, "smoke": { "arguments": { "PASSWORD": "hunter33" } } }));
+    let project = Project::one(
+        "true",
+        json!({ "arguments": arguments, "smoke": { "arguments": { "PASSWORD": "hunter33" } } }),
+    );
     let mut client = project.serve();
     json!(client.tools()).to_string().lacks("hunter");
-    for given in [json!({ "PASSWORD": "hunter44".repeat(20) }), json!({ "TOKEN": ["hunter55"] })] {
+    for given in [
+        json!({ "PASSWORD": "hunter44".repeat(20) }),
+        json!({ "TOKEN": ["hunter55"] }),
+    ] {
         client.call("it", given).error().lacks("hunter");
     }
     json!(project.audit()).to_string().lacks("hunter");
-    let record = std::fs::read_dir(project.path("../home/.local/state/mcp-cli/approvals")).unwrap().next().unwrap();
-    std::fs::read_to_string(record.unwrap().path()).unwrap().has("[masked]").lacks("hunter");
+    let record = std::fs::read_dir(project.path("../home/.local/state/mcp-cli/approvals"))
+        .unwrap()
+        .next()
+        .unwrap();
+    std::fs::read_to_string(record.unwrap().path())
+        .unwrap()
+        .has("[masked]")
+        .lacks("hunter");
 }
 
 #[test]
@@ -62,7 +110,11 @@ fn a_secret_saved_while_the_config_is_broken_is_masked() {
     let project = Project::one("cat .env", json!({ "envFile": ".env" }));
     let mut client = project.write(".env", "API_TOKEN=first-0123").serve();
     project.write(".env", "stray words\nAPI_TOKEN=second-0123");
-    client.run("it").ok().has("API_TOKEN=[masked]").has("line 1 is not NAME=value");
+    client
+        .run("it")
+        .ok()
+        .has("API_TOKEN=[masked]")
+        .has("line 1 is not NAME=value");
     project.write("mcp-cli.json", "{");
     client.run("it").ok();
     project.write(".env", "API_TOKEN=third-01234");
@@ -72,14 +124,23 @@ fn a_secret_saved_while_the_config_is_broken_is_masked() {
 #[test]
 fn a_password_with_a_slash_is_masked_in_a_variables_url() {
     let variables = json!({ "DB": "postgres://u:pa/ss+word1@h/db", "SITE": "http://localhost:3000/people/@me" });
-    let reply = Project::one("echo $DB $SITE", json!({ "envVars": variables })).serve().run("it").ok();
-    assert_eq!(reply, "postgres://u:[masked]@h/db http://localhost:3000/people/@me\n");
+    let reply = Project::one("echo $DB $SITE", json!({ "envVars": variables }))
+        .serve()
+        .run("it")
+        .ok();
+    assert_eq!(
+        reply,
+        "postgres://u:[masked]@h/db http://localhost:3000/people/@me\n"
+    );
 }
 
 #[test]
 fn an_env_file_is_masked_as_it_is_written_too() {
     let project = Project::one("cat .env", json!({ "envFile": ".env" }));
-    project.write(".env", "A_TOKEN=Pa\\$\\$w0rd\nB_TOKEN=old-value1\nB_TOKEN=new-value1\nC_TOKEN=${B_TOKEN}");
+    project.write(
+        ".env",
+        "A_TOKEN=Pa\\$\\$w0rd\nB_TOKEN=old-value1\nB_TOKEN=new-value1\nC_TOKEN=${B_TOKEN}",
+    );
     assert_eq!(
         project.serve().run("it").ok(),
         "A_TOKEN=[masked]\nB_TOKEN=[masked]\nB_TOKEN=[masked]\nC_TOKEN=${B_TOKEN}"
@@ -88,8 +149,11 @@ fn an_env_file_is_masked_as_it_is_written_too() {
 
 #[test]
 fn a_secret_is_masked_across_writes_and_colour_codes() {
-    let project = Project::one(r"printf a1b2c3; sleep 0.2; printf 'd4e5f6 a1b2\033[1mc3d4\033[0me5f6'", json!({}))
-        .with("X_TOKEN", SECRET);
+    let project = Project::one(
+        r"printf a1b2c3; sleep 0.2; printf 'd4e5f6 a1b2\033[1mc3d4\033[0me5f6'",
+        json!({}),
+    )
+    .with("X_TOKEN", SECRET);
     assert_eq!(project.serve().run("it").ok(), "[masked] [masked]");
 }
 
@@ -109,16 +173,34 @@ fn well_known_shapes_are_masked() {
         "ya29.c.",
         "eyJhbGciOiJub25lIn0.eyJ0ZXN0IjoxfQ.",
     ] {
-        assert_eq!(printed(&format!("key={start}{tail} end")), "key=[masked] end");
+        assert_eq!(
+            printed(&format!("key={start}{tail} end")),
+            "key=[masked] end"
+        );
     }
     for before in ["-", "${KEY:-", r"a\t", "token%3D"] {
-        assert_eq!(printed(&format!("{before}sk-proj-{tail}")), format!("{before}[masked]"));
+        assert_eq!(
+            printed(&format!("{before}sk-proj-{tail}")),
+            format!("{before}[masked]")
+        );
     }
-    assert_eq!(printed("a://u:$ecr3t9@h a://u:*s3cr3t@h"), "a://u:[masked]@h a://u:[masked]@h");
-    assert_eq!(printed("User=a; Password=hunter22;password=hunter23"), "User=a; Password=[masked];password=[masked]");
+    assert_eq!(
+        printed("a://u:$ecr3t9@h a://u:*s3cr3t@h"),
+        "a://u:[masked]@h a://u:[masked]@h"
+    );
+    assert_eq!(
+        printed("User=a; Password=hunter22;password=hunter23"),
+        "User=a; Password=[masked];password=[masked]"
+    );
     assert_eq!(printed(&format!("AKIA{}", "A2".repeat(8))), "[masked]");
-    assert_eq!(printed("postgres://app:s3cr@t@db/x"), "postgres://app:[masked]@db/x");
-    assert_eq!(printed("Server=db;Password=hunter22;Port=1"), "Server=db;Password=[masked];Port=1");
+    assert_eq!(
+        printed("postgres://app:s3cr@t@db/x"),
+        "postgres://app:[masked]@db/x"
+    );
+    assert_eq!(
+        printed("Server=db;Password=hunter22;Port=1"),
+        "Server=db;Password=[masked];Port=1"
+    );
     assert_eq!(
         printed(&format!("https://hooks.slack.com/services/T1/{tail}")),
         "https://hooks.slack.com/services/[masked]"
@@ -141,11 +223,28 @@ fn well_known_shapes_are_masked() {
 #[test]
 fn private_keys_are_masked_in_any_wrapping() {
     let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} RSA PRIVATE KEY-----"));
-    let key =
-        format!("{begin}\nProc-Type: 4,ENCRYPTED\n\n{0}\n{0}\nQk1b==AA\n{end}\nafter the key\n", "Qk1b".repeat(16));
-    let in_diff: String = key.lines().map(|line| format!("web-1 | +{line}\n")).collect();
-    for wrapped in [key.clone(), in_diff, json!(key).to_string(), key.replace('\n', " ")] {
-        assert_eq!(printed(&wrapped).lacks("Qk1b").has("after the key").lines().count(), wrapped.lines().count());
+    let key = format!(
+        "{begin}\nProc-Type: 4,ENCRYPTED\n\n{0}\n{0}\nQk1b==AA\n{end}\nafter the key\n",
+        "Qk1b".repeat(16)
+    );
+    let in_diff: String = key
+        .lines()
+        .map(|line| format!("web-1 | +{line}\n"))
+        .collect();
+    for wrapped in [
+        key.clone(),
+        in_diff,
+        json!(key).to_string(),
+        key.replace('\n', " "),
+    ] {
+        assert_eq!(
+            printed(&wrapped)
+                .lacks("Qk1b")
+                .has("after the key")
+                .lines()
+                .count(),
+            wrapped.lines().count()
+        );
     }
     let source = format!("if text.starts_with(\"{begin}\") {{\n    return true;\n}}\n");
     assert_eq!(printed(&source), source);
@@ -162,9 +261,18 @@ fn no_cut_search_or_unfinished_line_shows_part_of_a_secret() {
     let project = project.with("X_TOKEN", SECRET);
     let mut client = project.serve();
     let id = run_id(client.run("long").ok().has("[masked].[masked]"));
-    client.call("read_output", json!({ "run": id, "search": "a1|b2|e5|f6" })).ok().has("no match");
+    client
+        .call("read_output", json!({ "run": id, "search": "a1|b2|e5|f6" }))
+        .ok()
+        .has("no match");
     assert!(client.run("half").ok().ends_with("\ntoken: "));
-    client.begin("tools/call", json!({ "name": "slow", "_meta": { "progressToken": 1 } }));
-    assert_eq!(client.notification("notifications/progress")["params"]["message"], "using [masked]");
+    client.begin(
+        "tools/call",
+        json!({ "name": "slow", "_meta": { "progressToken": 1 } }),
+    );
+    assert_eq!(
+        client.notification("notifications/progress")["params"]["message"],
+        "using [masked]"
+    );
     json!(client.tools()).to_string().lacks(SECRET);
 }

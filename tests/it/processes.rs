@@ -10,7 +10,10 @@ fn a_command_gets_no_input() {
     let project = Project::one("cat", json!({}));
     let mut client = project.serve();
     let ids = [(); 3].map(|()| client.begin_call("it", json!({})));
-    assert_eq!(ids.map(|id| Reply::of(&client.wait(id)).ok()), ["(no output)"; 3]);
+    assert_eq!(
+        ids.map(|id| Reply::of(&client.wait(id)).ok()),
+        ["(no output)"; 3]
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -18,8 +21,22 @@ fn a_command_gets_no_input() {
 fn exit_codes_survive_a_parent_that_ignores_sigchld() {
     let project = Project::one("exit 3", json!({}));
     for _ in 0..20 {
-        let words = ["--ignore-signal=CHLD", env!("CARGO_BIN_EXE_mcp-cli"), "run", "it"];
-        assert_eq!(project.program("env").args(words).output().unwrap().status.code(), Some(3));
+        let words = [
+            "--ignore-signal=CHLD",
+            env!("CARGO_BIN_EXE_mcp-cli"),
+            "run",
+            "it",
+        ];
+        assert_eq!(
+            project
+                .program("env")
+                .args(words)
+                .output()
+                .unwrap()
+                .status
+                .code(),
+            Some(3)
+        );
     }
 }
 
@@ -30,7 +47,13 @@ fn a_command_gets_no_terminal_even_where_the_server_has_one() {
         { "name": "outer", "repl": true, "ready": "status \\d+", "command": "true </dev/tty && \"$SELF\" run inner; echo status $?" },
         { "name": "inner", "command": "read x </dev/tty || exit 9" },
     ]));
-    project.with("SELF", env!("CARGO_BIN_EXE_mcp-cli")).serve().run("outer").text.has("/dev/tty").has("status 9");
+    project
+        .with("SELF", env!("CARGO_BIN_EXE_mcp-cli"))
+        .serve()
+        .run("outer")
+        .text
+        .has("/dev/tty")
+        .has("status 9");
 }
 
 #[test]
@@ -47,13 +70,20 @@ fn what_is_left_behind_holds_up_no_reply_and_ends_with_the_server() {
 
 #[test]
 fn a_daemon_with_its_output_redirected_lives_on() {
-    let project = Project::one("(read word <wake; echo $word >woken) >/dev/null 2>&1 &", json!({}));
+    let project = Project::one(
+        "(read word <wake; echo $word >woken) >/dev/null 2>&1 &",
+        json!({}),
+    );
     project.make_pipes(&["wake", "woken"]);
     let mut client = project.serve();
     client.run("it").ok();
     client.finish();
     // Opening both ways never blocks, so a dead daemon fails the test and doesn't hang it.
-    let mut wake = std::fs::File::options().read(true).write(true).open(project.path("wake")).unwrap();
+    let mut wake = std::fs::File::options()
+        .read(true)
+        .write(true)
+        .open(project.path("wake"))
+        .unwrap();
     writeln!(wake, "alive").unwrap();
     project.configure(json!([{ "name": "it", "command": "cat woken", "timeout": 30 }]));
     assert_eq!(project.cli(&["run", "it"]).exits(0).stdout, "alive\n");
@@ -61,7 +91,10 @@ fn a_daemon_with_its_output_redirected_lives_on() {
 
 #[test]
 fn a_timeout_keeps_the_output_and_ends_what_ignores_term() {
-    let project = Project::one("exec 3>tether; trap '' TERM; echo started; sleep 300 | cat", json!({ "timeout": 1 }));
+    let project = Project::one(
+        "exec 3>tether; trap '' TERM; echo started; sleep 300 | cat",
+        json!({ "timeout": 1 }),
+    );
     let (tether, mut client) = (Tether::new(&project, "tether"), project.serve());
     assert_eq!(client.run("it").error(), "timed out after 1s\nstarted\n");
     tether.wait_until_held().wait_until_released();
@@ -69,8 +102,15 @@ fn a_timeout_keeps_the_output_and_ends_what_ignores_term() {
 
 #[test]
 fn a_stopped_command_gets_term_first() {
-    let project = Project::one("trap 'echo tidying; exit' TERM; sleep 300 & wait", json!({ "timeout": "1s" }));
-    project.serve().run("it").error().has("timed out after 1s\ntidying");
+    let project = Project::one(
+        "trap 'echo tidying; exit' TERM; sleep 300 & wait",
+        json!({ "timeout": "1s" }),
+    );
+    project
+        .serve()
+        .run("it")
+        .error()
+        .has("timed out after 1s\ntidying");
 }
 
 #[test]
@@ -97,14 +137,22 @@ fn cancelling_ends_everything_also_in_other_groups_and_sessions() {
 
 #[test]
 fn nothing_survives_the_server_however_it_ends() {
-    for signal in [None, Some(Signal::INT), Some(Signal::TERM), Some(Signal::HUP), Some(Signal::KILL)] {
+    for signal in [
+        None,
+        Some(Signal::INT),
+        Some(Signal::TERM),
+        Some(Signal::HUP),
+        Some(Signal::KILL),
+    ] {
         let project = Project::one("exec 3>tether; sleep 300 & wait", json!({}));
         let (tether, mut client) = (Tether::new(&project, "tether"), project.serve());
         client.begin_call("it", json!({}));
         tether.wait_until_held();
         client.tools();
         match signal {
-            Some(signal) => kill_process(Pid::from_raw(client.pid as i32).unwrap(), signal).unwrap(),
+            Some(signal) => {
+                kill_process(Pid::from_raw(client.pid as i32).unwrap(), signal).unwrap()
+            }
             None => client.close_input(),
         }
         tether.wait_until_released();
@@ -113,7 +161,13 @@ fn nothing_survives_the_server_however_it_ends() {
 
 #[test]
 fn a_command_outlives_idle_threads() {
-    assert_eq!(Project::one("sleep 15; echo ok", json!({})).serve().run("it").ok(), "ok\n");
+    assert_eq!(
+        Project::one("sleep 15; echo ok", json!({}))
+            .serve()
+            .run("it")
+            .ok(),
+        "ok\n"
+    );
 }
 
 #[test]
@@ -137,11 +191,17 @@ fn past_64_commands_calls_wait_and_past_1024_of_those_they_are_refused() {
     for _ in 0..64 {
         client.begin_call("hold", json!({}));
     }
-    client.run("brief").error().has("timed out after 200ms, still waiting for one of the 64");
+    client
+        .run("brief")
+        .error()
+        .has("timed out after 200ms, still waiting for one of the 64");
     for _ in 0..1024 {
         client.begin_call("hold", json!({}));
     }
-    client.run("hold").error().has("limit of 1024 waiting calls");
+    client
+        .run("hold")
+        .error()
+        .has("limit of 1024 waiting calls");
     client.finish();
 }
 
@@ -156,7 +216,10 @@ fn commands_with_one_lock_take_turns() {
     let (tether, mut client) = (Tether::new(&project, "tether"), project.serve());
     let hold = client.begin_call("hold", json!({}));
     tether.wait_until_held();
-    client.run("same").error().has("still waiting for the lock `db`");
+    client
+        .run("same")
+        .error()
+        .has("still waiting for the lock `db`");
     client.run("other").ok();
     client.cancel(hold);
     assert_eq!(client.run("patient").ok(), "mine\n");
@@ -177,17 +240,39 @@ fn not_found_shows_where_it_looked() {
         { "name": "folder", "command": "true", "workingDirectory": "gone" },
     ]))
     .with("PATH", "/usr/bin:/bin");
-    let mut client = project.serve_with(&["-C", "/", project.path("mcp-cli.json").to_str().unwrap()]);
-    client.run("program").error().has("exit code 127\n").has("extraPath").has("folder: /\nPATH: /usr/bin:/bin");
-    client.run("mode").error().has("exit code 126\n").has("chmod +x").has("PATH: ");
-    client.run("shell").error().has("`no-such-shell` was not found").has("PATH: /usr/bin:/bin");
-    client.run("folder").error().has("gone does not exist").has("workingDirectory");
+    let mut client =
+        project.serve_with(&["-C", "/", project.path("mcp-cli.json").to_str().unwrap()]);
+    client
+        .run("program")
+        .error()
+        .has("exit code 127\n")
+        .has("extraPath")
+        .has("folder: /\nPATH: /usr/bin:/bin");
+    client
+        .run("mode")
+        .error()
+        .has("exit code 126\n")
+        .has("chmod +x")
+        .has("PATH: ");
+    client
+        .run("shell")
+        .error()
+        .has("`no-such-shell` was not found")
+        .has("PATH: /usr/bin:/bin");
+    client
+        .run("folder")
+        .error()
+        .has("gone does not exist")
+        .has("workingDirectory");
 }
 
 #[test]
 fn death_by_a_signal_is_named() {
     assert_eq!(
-        Project::one("echo before; kill -SEGV $$", json!({})).serve().run("it").error(),
+        Project::one("echo before; kill -SEGV $$", json!({}))
+            .serve()
+            .run("it")
+            .error(),
         "killed by SIGSEGV\nbefore\n"
     );
 }

@@ -25,7 +25,9 @@ fn a_range_is_verbatim_and_says_where_to_go_on() {
         let page = read(json!({ "fromLine": from })).ok();
         assert!(page.len() <= 8000);
         seen.extend(page.lines().filter_map(|line| line.parse::<u32>().ok()));
-        next = page.split_once("fromLine=").map(|(_, rest)| rest.trim_end_matches(']').parse().unwrap());
+        next = page
+            .split_once("fromLine=")
+            .map(|(_, rest)| rest.trim_end_matches(']').parse().unwrap());
     }
     assert!(seen.into_iter().eq(1..=100_000));
 }
@@ -38,10 +40,20 @@ fn a_long_line_is_paged_whole() {
         let page = read(json!({ "fromLine": 2, "skipBytes": bytes })).ok();
         assert!(page.len() <= 8000);
         seen += page.lines().nth(1).unwrap();
-        skip = page.split_once("fromLine=2 skipBytes=").map(|(_, rest)| rest.trim_end_matches(']').to_owned());
+        skip = page
+            .split_once("fromLine=2 skipBytes=")
+            .map(|(_, rest)| rest.trim_end_matches(']').to_owned());
     }
-    assert_eq!(seen, (1..=60000).map(|number| format!("{number}é")).collect::<String>());
-    read(json!({ "fromLine": 2, "skipBytes": 1e9 })).ok().has("lines 2-3 of 3").has("\n\nlast\n");
+    assert_eq!(
+        seen,
+        (1..=60000)
+            .map(|number| format!("{number}é"))
+            .collect::<String>()
+    );
+    read(json!({ "fromLine": 2, "skipBytes": 1e9 }))
+        .ok()
+        .has("lines 2-3 of 3")
+        .has("\n\nlast\n");
 }
 
 #[test]
@@ -51,24 +63,44 @@ fn a_search_gives_line_numbers_and_context() {
         .ok()
         .has("\n4998-4998\n4999-4999\n5000:5000\n5001:5001\n5002-5002\n5003-5003\n--\n99997-")
         .has("100000-100000\n");
-    read(json!({ "search": "7" })).ok().has("go on with fromLine=");
-    read(json!({ "search": "^77$", "fromLine": 78 })).ok().has("no match");
-    read(json!({ "search": r"[^x]*^4242$" })).ok().has("\n4242:4242\n").lacks("\n1:1\n");
+    read(json!({ "search": "7" }))
+        .ok()
+        .has("go on with fromLine=");
+    read(json!({ "search": "^77$", "fromLine": 78 }))
+        .ok()
+        .has("no match");
+    read(json!({ "search": r"[^x]*^4242$" }))
+        .ok()
+        .has("\n4242:4242\n")
+        .lacks("\n1:1\n");
 }
 
 #[test]
 fn a_match_in_a_long_line_is_shown_with_its_surroundings() {
     let mut read = reader("seq 200000 | tr '\\n' ' '");
-    read(json!({ "search": " 150000 " })).ok().has("1:…").has("149999 150000 150001");
+    read(json!({ "search": " 150000 " }))
+        .ok()
+        .has("1:…")
+        .has("149999 150000 150001");
 }
 
 #[test]
 fn a_mistake_says_what_to_do_instead() {
     let mut read = reader("seq 5000");
-    read(json!({ "fromLine": 5001 })).error().has("past the end").has("1-5000");
-    read(json!({ "fromLine": 9, "toLine": 3 })).error().has("Swap them");
-    read(json!({ "search": "f(" })).error().has("not a regular expression").has("literally");
-    read(json!({ "line": 3 })).error().has("takes run, fromLine");
+    read(json!({ "fromLine": 5001 }))
+        .error()
+        .has("past the end")
+        .has("1-5000");
+    read(json!({ "fromLine": 9, "toLine": 3 }))
+        .error()
+        .has("Swap them");
+    read(json!({ "search": "f(" }))
+        .error()
+        .has("not a regular expression")
+        .has("literally");
+    read(json!({ "line": 3 }))
+        .error()
+        .has("takes run, fromLine");
     Project::new(json!([]))
         .serve()
         .call("read_output", json!({ "run": "abc" }))
@@ -79,12 +111,20 @@ fn a_mistake_says_what_to_do_instead() {
 
 #[test]
 fn a_run_keeps_its_start_and_end_and_the_oldest_run_makes_room() {
-    let project = Project::one("echo first; yes $(seq -s - 300) | head -n 70000; echo last", json!({}));
+    let project = Project::one(
+        "echo first; yes $(seq -s - 300) | head -n 70000; echo last",
+        json!({}),
+    );
     let mut client = project.serve();
-    let search =
-        |client: &mut Client, id: &str| client.call("read_output", json!({ "run": id, "search": "first|last" }));
+    let search = |client: &mut Client, id: &str| {
+        client.call("read_output", json!({ "run": id, "search": "first|last" }))
+    };
     let ids: Vec<_> = (0..3).map(|_| run_id(&client.run("it").ok())).collect();
-    search(&mut client, &ids[0]).ok().has("1:first").has("70002:last").has("too much to keep");
+    search(&mut client, &ids[0])
+        .ok()
+        .has("1:first")
+        .has("70002:last")
+        .has("too much to keep");
     for _ in 0..2 {
         client.run("it").ok();
     }

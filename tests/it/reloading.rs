@@ -22,13 +22,17 @@ fn assert_announced(client: &mut Client, name: &str) {
 fn every_way_of_saving_is_announced_in_both_eras() {
     for era in Era::BOTH {
         let project = Project::empty();
-        let mut client = project.write(".vscode/mcp-cli.json", config("first")).serve_attended(era, &[]);
+        let mut client = project
+            .write(".vscode/mcp-cli.json", config("first"))
+            .serve_attended(era, &[]);
         let file = project.path(".vscode/mcp-cli.json");
         for name in ["renamed", "renamed_again"] {
             std::fs::rename(project.write("spare", config(name)).path("spare"), &file).unwrap();
             assert_announced(&mut client, name);
         }
-        project.write(".vscode/mcp-cli.json", "").write(".vscode/mcp-cli.json", config("truncated"));
+        project
+            .write(".vscode/mcp-cli.json", "")
+            .write(".vscode/mcp-cli.json", config("truncated"));
         assert_announced(&mut client, "truncated");
         std::fs::remove_dir_all(project.path(".vscode")).unwrap();
         assert_announced(&mut client, "stop_run");
@@ -43,7 +47,10 @@ fn every_way_of_saving_is_announced_in_both_eras() {
 #[test]
 fn a_symlinked_config_is_followed_wherever_it_points() {
     let project = Project::empty();
-    project.write("../a/c.json", config("a")).write("../b/c.json", config("b")).link("mcp-cli.json", "../a/c.json");
+    project
+        .write("../a/c.json", config("a"))
+        .write("../b/c.json", config("b"))
+        .link("mcp-cli.json", "../a/c.json");
     let mut client = project.serve();
     project.write("../a/c.json", config("a2"));
     assert_announced(&mut client, "a2");
@@ -56,7 +63,9 @@ fn a_symlinked_config_is_followed_wherever_it_points() {
 #[test]
 fn a_request_sees_the_save_just_before_it() {
     let project = Project::empty();
-    let mut client = project.write("mcp-cli.json", config("v000")).serve_with(&["--trust-edits"]);
+    let mut client = project
+        .write("mcp-cli.json", config("v000"))
+        .serve_with(&["--trust-edits"]);
     for version in (1..100).map(|number| format!("v{number:03}")) {
         project.write("mcp-cli.json", config(&version));
         assert_eq!(client.run(&version).ok().trim_end(), version);
@@ -70,8 +79,16 @@ fn after_a_bad_save_the_last_good_config_serves_and_says_so() {
     project.write("mcp-cli.json", "{\n  \"commands\": [oops]\n}");
     let reply = client.run("good").ok();
     assert_eq!(reply.lines().count(), 2);
-    reply.lines().last().unwrap().has("last good config").has("mcp-cli.json:2:16");
-    client.call("read_output", json!({ "run": "x" })).error().has("last good config");
+    reply
+        .lines()
+        .last()
+        .unwrap()
+        .has("last good config")
+        .has("mcp-cli.json:2:16");
+    client
+        .call("read_output", json!({ "run": "x" }))
+        .error()
+        .has("last good config");
     project.write("mcp-cli.json", config("good"));
     assert_eq!(client.run("good").ok(), "good\n");
 }
@@ -92,7 +109,10 @@ fn a_call_in_flight_keeps_its_config() {
     let steps = |last: &str| json!([{ "name": "wait", "command": "exec 3>tether; cat go" }, { "name": "last", "command": last }, { "name": "all", "steps": ["wait", "last"] }]);
     let project = Project::new(steps("echo old"));
     project.make_pipes(&["go"]);
-    let (tether, mut client) = (Tether::new(&project, "tether"), project.serve_with(&["--trust-edits"]));
+    let (tether, mut client) = (
+        Tether::new(&project, "tether"),
+        project.serve_with(&["--trust-edits"]),
+    );
     let id = client.begin_call("all", json!({}));
     tether.wait_until_held();
     project.configure(steps("echo new"));

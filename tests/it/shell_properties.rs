@@ -27,8 +27,14 @@ fn accepted_values_arrive_byte_for_byte_and_start_nothing() {
         "\u{7f}",
     ];
     let value = || {
-        vec(prop_oneof![select(hostile.to_vec()).prop_map(String::from), "[^\\x00]{0,6}"], 0..6)
-            .prop_map(|parts| parts.concat())
+        vec(
+            prop_oneof![
+                select(hostile.to_vec()).prop_map(String::from),
+                "[^\\x00]{0,6}"
+            ],
+            0..6,
+        )
+        .prop_map(|parts| parts.concat())
     };
     for shell in ["dash", "bash"] {
         let arguments = json!(["V", { "name": "L", "list": true }]);
@@ -38,9 +44,16 @@ fn accepted_values_arrive_byte_for_byte_and_start_nothing() {
         );
         let (mut client, mut accepted) = (project.serve(), 0);
         for_all(300, (value(), vec(value(), 0..3)), |(one, list)| {
-            let (reply, all) = (client.call("it", json!({ "V": one, "L": list })), [vec![one], list].concat());
+            let (reply, all) = (
+                client.call("it", json!({ "V": one, "L": list })),
+                [vec![one], list].concat(),
+            );
             if reply.is_error {
-                assert!(all.iter().any(|value| value.starts_with('-')), "{}", reply.text);
+                assert!(
+                    all.iter().any(|value| value.starts_with('-')),
+                    "{}",
+                    reply.text
+                );
             } else {
                 assert_eq!(project.read("received"), all.join("\0") + "\0");
                 accepted += 1;
@@ -101,7 +114,10 @@ fn a_plain_command_does_the_same_without_sh() {
         "'",
     ];
     let project = Project::new(json!([]));
-    project.script("bin/show", "#!/bin/sh\nprintf '[%s]' \"$@\" \"$PWD\" \"$A\"; exit $#");
+    project.script(
+        "bin/show",
+        "#!/bin/sh\nprintf '[%s]' \"$@\" \"$PWD\" \"$A\"; exit $#",
+    );
     project.script("bin/no-shebang", "echo ran by sh \"$@\"");
     project.write("bin/unrunnable", "").link("here", ".");
     let mut client = project.serve_with(&["--trust-edits"]);
@@ -123,9 +139,13 @@ fn a_plain_command_does_the_same_without_sh() {
         assert_eq!(comparable(&direct), comparable(&through_sh), "{script}");
     };
     compare("env");
-    for_all(250, (select(programs), vec(select(words), 0..4)), |(program, words)| {
-        compare(&format!("{program} {}", words.join(" ")));
-    });
+    for_all(
+        250,
+        (select(programs), vec(select(words), 0..4)),
+        |(program, words)| {
+            compare(&format!("{program} {}", words.join(" ")));
+        },
+    );
 }
 
 #[cfg(target_os = "linux")]

@@ -18,7 +18,12 @@ fn cases_run_in_order_and_go_on_after_a_failure() {
     let report = project.cli(&["smoke"]).exits(1).stdout;
     let verdicts: Vec<_> = report
         .lines()
-        .filter_map(|line| Some((line.split_once(" [")?.0, line.split_once("] ")?.1.split(':').next()?)))
+        .filter_map(|line| {
+            Some((
+                line.split_once(" [")?.0,
+                line.split_once("] ")?.1.split(':').next()?,
+            ))
+        })
         .collect();
     assert_eq!(
         verdicts,
@@ -38,12 +43,20 @@ fn cases_run_in_order_and_go_on_after_a_failure() {
         .has("refused")
         .has("1 passed, 5 failed");
     assert!(!project.has("ran"));
-    project.cli(&["smoke", "skipped", "risky", "--yes"]).exits(0).stdout.has("2 passed, 0 failed");
+    project
+        .cli(&["smoke", "skipped", "risky", "--yes"])
+        .exits(0)
+        .stdout
+        .has("2 passed, 0 failed");
 }
 
 #[test]
 fn having_no_case_is_a_usage_error() {
-    Project::new(json!(["true"])).cli(&["smoke"]).exits(2).stderr.has("no smoke cases");
+    Project::new(json!(["true"]))
+        .cli(&["smoke"])
+        .exits(2)
+        .stderr
+        .has("no smoke cases");
 }
 
 #[test]
@@ -59,8 +72,14 @@ fn expectations_see_even_what_is_too_long_to_keep() {
 #[test]
 fn a_background_command_passes_once_its_expectation_shows() {
     let entry = |text: &str| json!({ "name": text, "command": "printf listening; sleep 300", "background": true, "timeout": 2, "smoke": { "outputContains": text } });
-    let report = Project::new(json!([entry("listening"), entry("never")])).cli(&["smoke", "--json"]).exits(1).json();
-    assert_eq!([&report["cases"][0]["passed"], &report["cases"][1]["passed"]], [true, false]);
+    let report = Project::new(json!([entry("listening"), entry("never")]))
+        .cli(&["smoke", "--json"])
+        .exits(1)
+        .json();
+    assert_eq!(
+        [&report["cases"][0]["passed"], &report["cases"][1]["passed"]],
+        [true, false]
+    );
 }
 
 #[test]
@@ -70,7 +89,11 @@ fn only_the_command_itself_can_meet_an_expectation() {
         { "steps": ["migrated"], "smoke": { "outputContains": "migrated" } },
         { "command": "echo up; sleep 300", "background": true, "ready": "up", "timeout": 1, "smoke": { "exitCode": 3 } },
     ]));
-    project.cli(&["smoke"]).exits(1).stdout.has("0 passed, 2 failed");
+    project
+        .cli(&["smoke"])
+        .exits(1)
+        .stdout
+        .has("0 passed, 2 failed");
 }
 
 #[cfg(unix)]
@@ -81,8 +104,14 @@ fn an_interrupted_run_still_writes_its_reports() {
             .map(|command| json!({ "command": command, "smoke": true }))
             .into(),
     );
-    let report = project.cli(&["smoke", "--json", "--junit", "junit.xml"]).exits(130).json();
-    assert_eq!([1, 2].map(|case| &report["cases"][case]["failure"]), ["interrupted", "not run"]);
+    let report = project
+        .cli(&["smoke", "--json", "--junit", "junit.xml"])
+        .exits(130)
+        .json();
+    assert_eq!(
+        [1, 2].map(|case| &report["cases"][case]["failure"]),
+        ["interrupted", "not run"]
+    );
     project.read("junit.xml").has(r#"tests="3""#);
 }
 
@@ -101,17 +130,35 @@ fn output_stays_text_in_every_report() {
     let project = Project::one("cat text; exit 1", json!({ "smoke": true }))
         .with("GITHUB_ACTIONS", "true")
         .with("X_TOKEN", "a1b2c3d4e5f6");
-    project.write("text", "</failure>]]>&\u{1}\u{ffff}\n::add-mask::100%\na1b2c3d4e5f6\n");
-    let log = project.cli(&["smoke", "--junit", "out/junit.xml"]).exits(1).stdout;
-    let token = log.lines().next().unwrap().strip_prefix("::stop-commands::").unwrap();
-    let (_, heeded) = log.lacks("a1b2c3").split_once(&format!("\n::{token}::\n")).unwrap();
+    project.write(
+        "text",
+        "</failure>]]>&\u{1}\u{ffff}\n::add-mask::100%\na1b2c3d4e5f6\n",
+    );
+    let log = project
+        .cli(&["smoke", "--junit", "out/junit.xml"])
+        .exits(1)
+        .stdout;
+    let token = log
+        .lines()
+        .next()
+        .unwrap()
+        .strip_prefix("::stop-commands::")
+        .unwrap();
+    let (_, heeded) = log
+        .lacks("a1b2c3")
+        .split_once(&format!("\n::{token}::\n"))
+        .unwrap();
     heeded
         .lines()
         .next()
         .unwrap()
         .has("::error file=mcp-cli.json,line=3,title=smoke it::exit code 1%0A")
         .has("%0A::add-mask::100%25%0A[masked]");
-    project.read("out/junit.xml").has(r#"failures="1""#).has("&lt;/failure&gt;]]&gt;&amp;\u{fffd}\n").lacks("a1b2c3");
+    project
+        .read("out/junit.xml")
+        .has(r#"failures="1""#)
+        .has("&lt;/failure&gt;]]&gt;&amp;\u{fffd}\n")
+        .lacks("a1b2c3");
     assert_eq!(
         project.cli(&["smoke", "--json"]).json()["cases"][0]["output"],
         "</failure>]]>&\u{ffff}\n::add-mask::100%\n[masked]\n"

@@ -5,14 +5,25 @@ use crate::support::{Era, Project, Text};
 const STATE: &str = "../home/.local/state/mcp-cli";
 
 fn approvals_file(project: &Project) -> String {
-    let files = project.path(&format!("{STATE}/approvals")).read_dir().unwrap().flatten();
-    let name = files.map(|file| file.file_name().into_string().unwrap()).find(|name| name.ends_with(".json")).unwrap();
+    let files = project
+        .path(&format!("{STATE}/approvals"))
+        .read_dir()
+        .unwrap()
+        .flatten();
+    let name = files
+        .map(|file| file.file_name().into_string().unwrap())
+        .find(|name| name.ends_with(".json"))
+        .unwrap();
     format!("{STATE}/approvals/{name}")
 }
 
 /// Panics on a torn line.
 fn raw_audit(project: &Project) -> Vec<Value> {
-    project.read(&format!("{STATE}/audit.jsonl")).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    project
+        .read(&format!("{STATE}/audit.jsonl"))
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 #[test]
@@ -22,16 +33,28 @@ fn every_call_and_refusal_is_logged_without_secrets() {
         json!({ "arguments": ["A", "PASSWORD"], "envVars": { "X_TOKEN": "a1b2c3d4e5f6" }, "envFile": ".env" }),
     );
     let mut client = project.write(".env", "DB_PASSWORD=f6e5d4c3b2a1").serve();
-    client.call("it", json!({ "A": "see a1b2c3d4e5f6", "PASSWORD": "pw" })).error();
+    client
+        .call("it", json!({ "A": "see a1b2c3d4e5f6", "PASSWORD": "pw" }))
+        .error();
     client.run("it").error();
     client.request("tools/call", json!({ "name": "no\u{1b}[2Jpe" }));
     let log = raw_audit(&project);
-    assert_eq!(log[0]["arguments"], json!({ "A": "see [masked]", "PASSWORD": "[masked]" }));
     assert_eq!(
-        json!([log[0]["version"], log[0]["client"], log[0]["tool"], log[0]["ending"]]),
+        log[0]["arguments"],
+        json!({ "A": "see [masked]", "PASSWORD": "[masked]" })
+    );
+    assert_eq!(
+        json!([
+            log[0]["version"],
+            log[0]["client"],
+            log[0]["tool"],
+            log[0]["ending"]
+        ]),
         json!([1, "tests", "it", "exit code 3"])
     );
-    assert!(log[0]["time"].is_string() && log[0]["durationMs"].is_u64() && log[0]["config"].is_string());
+    assert!(
+        log[0]["time"].is_string() && log[0]["durationMs"].is_u64() && log[0]["config"].is_string()
+    );
     project
         .cli(&["log"])
         .stdout
@@ -40,16 +63,30 @@ fn every_call_and_refusal_is_logged_without_secrets() {
         .has("refused: unknown tool")
         .lacks("\u{1b}");
     assert_eq!(project.cli(&["log", "-n", "1", "--json"]).json(), log[2]);
-    project.read(&approvals_file(&project)).has("X_TOKEN").lacks("a1b2c3d4e5f6").lacks("f6e5d4c3b2a1");
+    project
+        .read(&approvals_file(&project))
+        .has("X_TOKEN")
+        .lacks("a1b2c3d4e5f6")
+        .lacks("f6e5d4c3b2a1");
     #[cfg(unix)]
-    for name in [STATE.into(), approvals_file(&project), format!("{STATE}/audit.jsonl")] {
-        assert_eq!(std::os::unix::fs::MetadataExt::mode(&project.path(&name).metadata().unwrap()) & 0o077, 0);
+    for name in [
+        STATE.into(),
+        approvals_file(&project),
+        format!("{STATE}/audit.jsonl"),
+    ] {
+        assert_eq!(
+            std::os::unix::fs::MetadataExt::mode(&project.path(&name).metadata().unwrap()) & 0o077,
+            0
+        );
     }
 }
 
 #[test]
 fn the_log_is_capped_and_a_torn_line_is_removed() {
-    let (project, log) = (Project::one("true", json!({})), format!("{STATE}/audit.jsonl"));
+    let (project, log) = (
+        Project::one("true", json!({})),
+        format!("{STATE}/audit.jsonl"),
+    );
     let mut client = project.write(&log, "{}\n".repeat(3 << 20)).serve();
     client.run("it").ok();
     assert!(project.has(&format!("{STATE}/audit.1.jsonl")));
@@ -64,7 +101,11 @@ fn damaged_state_approves_nothing_and_says_how_to_recover() {
         let project = Project::one("echo hi", json!({}));
         project.serve().finish();
         let mut client = project.write(&approvals_file(&project), damage).serve();
-        client.run("it").error().has("are damaged").has("mcp-cli trust");
+        client
+            .run("it")
+            .error()
+            .has("are damaged")
+            .has("mcp-cli trust");
         project.cli(&["trust", "--yes"]).exits(0);
         client.run("it").ok();
     }
@@ -74,7 +115,12 @@ fn damaged_state_approves_nothing_and_says_how_to_recover() {
 fn state_from_a_newer_version_is_left_alone() {
     let project = Project::one("echo hi", json!({}));
     project.serve().finish();
-    project.write(&approvals_file(&project), r#"{"version":2}"#).serve().run("it").error().has("newer mcp-cli");
+    project
+        .write(&approvals_file(&project), r#"{"version":2}"#)
+        .serve()
+        .run("it")
+        .error()
+        .has("newer mcp-cli");
     project.cli(&["trust", "--yes"]).exits(1);
     assert_eq!(project.read(&approvals_file(&project)), r#"{"version":2}"#);
 }
@@ -87,10 +133,15 @@ fn format_1_is_read() {
     let approved = r#"{"version":1,"config":"x","approved":{"it":{"command":{"text":"true",
         "sha256":"b5bea41b6c623f7c09f1bf24dcae58ebab3c0cdd90ad966bc43a45b44867e12b"}}}}"#;
     let logged = r#"{"version":1,"time":"2027-01-02T03:04:05.678Z","config":"x","client":"c","tool":"t","arguments":{},"ending":"e","ok":true,"durationMs":5}"#;
-    project.write(&approvals_file(&project), approved).write(&format!("{STATE}/audit.jsonl"), format!("{logged}\n"));
+    project
+        .write(&approvals_file(&project), approved)
+        .write(&format!("{STATE}/audit.jsonl"), format!("{logged}\n"));
     project.configure(json!([{ "name": "it", "command": "true" }]));
     project.serve().run("it").ok();
-    project.cli(&["log", "--all"]).stdout.has("2027-01-02 03:04:05  c");
+    project
+        .cli(&["log", "--all"])
+        .stdout
+        .has("2027-01-02 03:04:05  c");
 }
 
 #[test]
@@ -106,14 +157,19 @@ fn without_a_writable_folder_approvals_are_kept_in_memory() {
 #[test]
 fn sixteen_servers_lose_no_approval_and_tear_no_line() {
     let project = Project::new(json!([]));
-    let mut clients: Vec<_> = (0..16).map(|_| project.serve_attended(Era::Modern, &[])).collect();
+    let mut clients: Vec<_> = (0..16)
+        .map(|_| project.serve_attended(Era::Modern, &[]))
+        .collect();
     // Each server is shown a version in which one more command is new, and all say yes at once.
-    let entry = |n: usize| json!({ "name": format!("c{n}"), "command": "true", "arguments": ["A"] });
+    let entry =
+        |n: usize| json!({ "name": format!("c{n}"), "command": "true", "arguments": ["A"] });
     let calls: Vec<_> = (clients.iter_mut().enumerate())
         .map(|(n, client)| {
             project.configure(json!([entry(n)]));
-            let mut call = json!({ "name": format!("c{n}"), "arguments": { "A": "x".repeat(900) } });
-            call["requestState"] = client.request("tools/call", call.clone())["result"]["requestState"].clone();
+            let mut call =
+                json!({ "name": format!("c{n}"), "arguments": { "A": "x".repeat(900) } });
+            call["requestState"] =
+                client.request("tools/call", call.clone())["result"]["requestState"].clone();
             call["inputResponses"] = json!({ "approval": { "action": "accept" } });
             call
         })
@@ -124,20 +180,35 @@ fn sixteen_servers_lose_no_approval_and_tear_no_line() {
             threads.spawn(move || {
                 client.tools();
                 client.request("tools/call", call.clone());
-                (1..25).for_each(|_| drop(client.call(call["name"].as_str().unwrap(), call["arguments"].clone()).ok()));
+                (1..25).for_each(|_| {
+                    drop(
+                        client
+                            .call(call["name"].as_str().unwrap(), call["arguments"].clone())
+                            .ok(),
+                    )
+                });
                 assert!(client.questions.is_empty());
             });
         }
     });
     project.cli(&["trust"]).exits(0).stdout.has("is approved");
-    assert_eq!(raw_audit(&project).iter().filter(|entry| entry["ok"] == true).count(), 16 * 25);
+    assert_eq!(
+        raw_audit(&project)
+            .iter()
+            .filter(|entry| entry["ok"] == true)
+            .count(),
+        16 * 25
+    );
 }
 
 #[test]
 fn killing_a_server_in_mid_write_loses_nothing() {
     let stable = (0..300).map(|n| json!({ "name": format!("c{n}"), "command": "true" }));
     let config = |round: usize| {
-        stable.clone().chain([json!({ "name": "edited", "command": format!("echo {round}") })]).collect()
+        stable
+            .clone()
+            .chain([json!({ "name": "edited", "command": format!("echo {round}") })])
+            .collect()
     };
     let project = Project::new(config(0));
     for round in 1..=25 {
@@ -145,8 +216,12 @@ fn killing_a_server_in_mid_write_loses_nothing() {
         client.run("c299").ok();
         assert!(client.questions.is_empty());
         project.configure(config(round));
-        let state = client.request("tools/call", json!({ "name": "edited" }))["result"]["requestState"].clone();
-        let refusals: Vec<_> = (0..30).map(|_| client.begin_call("c0", json!({ "A": "x".repeat(1000) }))).collect();
+        let state =
+            client.request("tools/call", json!({ "name": "edited" }))["result"]["requestState"]
+                .clone();
+        let refusals: Vec<_> = (0..30)
+            .map(|_| client.begin_call("c0", json!({ "A": "x".repeat(1000) })))
+            .collect();
         client.begin("tools/call", json!({ "name": "edited", "requestState": state, "inputResponses": { "approval": { "action": "accept" } } }));
         // The kill lands at a different point in the stream of writes each round.
         client.wait(refusals[round]);

@@ -15,7 +15,9 @@ fn steps_run_in_order_up_to_the_first_failure() {
     assert_eq!(client.tools()[4]["inputSchema"]["required"], json!(["WHO"]));
     let reply = client.call("all", json!({ "WHO": "you" })).error();
     assert!(reply.starts_with("exit code 3 in step fail\ngreet: exit code 0 ("));
-    reply.has("never: not run").has("--- greet ---\nhello you\nin sub\n--- fail ---\nno, you\n");
+    reply
+        .has("never: not run")
+        .has("--- greet ---\nhello you\nin sub\n--- fail ---\nno, you\n");
     assert!(!project.has("ran"));
 }
 
@@ -44,7 +46,10 @@ fn a_background_step_stays_up_until_the_last_one_ends() {
         { "name": "probe", "command": "kill -0 $(cat pid) && echo reached" },
         { "name": "e2e", "steps": ["server", "probe"] },
     ]));
-    let (tether, mut client) = (crate::support::Tether::new(&project, "tether"), project.serve());
+    let (tether, mut client) = (
+        crate::support::Tether::new(&project, "tether"),
+        project.serve(),
+    );
     client.run("e2e").ok().has("server: ready").has("reached");
     tether.wait_until_held().wait_until_released();
 }
@@ -61,8 +66,16 @@ fn a_background_step_that_dies_says_so() {
     ]));
     project.make_pipes(&["request"]);
     let mut client = project.serve();
-    client.run("early").error().has("exit code 0 before `ready` matched in step quitter").has("probe: not run");
-    client.run("late").error().has(", then exit code 3").has("--- server, meanwhile ---\nGET\nboom\n");
+    client
+        .run("early")
+        .error()
+        .has("exit code 0 before `ready` matched in step quitter")
+        .has("probe: not run");
+    client
+        .run("late")
+        .error()
+        .has(", then exit code 3")
+        .has("--- server, meanwhile ---\nGET\nboom\n");
 }
 
 #[cfg(unix)]
@@ -76,7 +89,10 @@ fn a_background_step_is_shared_with_other_calls() {
     project.make_pipes(&["gate"]);
     let mut client = project.serve();
     let sequence = client.begin_call("e2e", json!({}));
-    let gate = std::fs::File::options().write(true).open(project.path("gate")).unwrap();
+    let gate = std::fs::File::options()
+        .write(true)
+        .open(project.path("gate"))
+        .unwrap();
     client.run("server").ok().has("already running");
     drop(gate);
     crate::support::Reply::of(&client.wait(sequence)).ok();
@@ -104,7 +120,9 @@ fn every_step_passes_its_gates_in_one_question_before_any_starts() {
     client.answer = yes;
     client.run("all").ok();
     assert_eq!(client.questions.len(), 2);
-    client.questions[1].has("+ command: echo edited").has("$ echo deploying");
+    client.questions[1]
+        .has("+ command: echo edited")
+        .has("$ echo deploying");
 }
 
 #[test]
@@ -124,6 +142,14 @@ fn faulty_steps_are_config_errors() {
         .has("`sandbox` has no effect");
     let doubling =
         (1..40).map(|n| json!({ "name": format!("s{n}"), "steps": [format!("s{}", n - 1), format!("s{}", n - 1)] }));
-    project.configure(doubling.chain([json!({ "name": "s0", "command": "true" })]).collect());
-    project.cli(&["check"]).exits(1).stderr.has("limit of 1000 steps");
+    project.configure(
+        doubling
+            .chain([json!({ "name": "s0", "command": "true" })])
+            .collect(),
+    );
+    project
+        .cli(&["check"])
+        .exits(1)
+        .stderr
+        .has("limit of 1000 steps");
 }

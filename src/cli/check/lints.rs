@@ -23,7 +23,11 @@ pub fn warnings(snapshot: &Arc<Snapshot>, approvals: &Approvals) -> Vec<Problem>
         settings(&command.own, &command.place, &mut warnings);
         if command.name.len() > LONGEST_WHOLE_NAME {
             let fix = format!("keep it to {LONGEST_WHOLE_NAME} characters");
-            warnings.push(Problem::at(format!("{}/name", command.place), "VS Code will cut this name short", fix));
+            warnings.push(Problem::at(
+                format!("{}/name", command.place),
+                "VS Code will cut this name short",
+                fix,
+            ));
         }
         if command.steps.is_empty() {
             shell_lints::check(snapshot, command, &mut warnings);
@@ -31,33 +35,58 @@ pub fn warnings(snapshot: &Arc<Snapshot>, approvals: &Approvals) -> Vec<Problem>
         smoke_arguments(snapshot, command, &mut warnings);
     }
     let mut places = HashSet::new();
-    for command in snapshot.commands.iter().filter(|command| places.insert(sandbox_place(command))) {
+    for command in snapshot
+        .commands
+        .iter()
+        .filter(|command| places.insert(sandbox_place(command)))
+    {
         missing_writable_files(snapshot, command, &mut warnings);
     }
     let tools = crate::tools::list(snapshot).len();
     if tools > MOST_TOOLS {
-        let message = format!("{tools} tools are more than the {MOST_TOOLS} that VS Code offers in a chat");
-        warnings.push(Problem::at("/commands", message, "merge similar commands with an `enum` argument"));
+        let message =
+            format!("{tools} tools are more than the {MOST_TOOLS} that VS Code offers in a chat");
+        warnings.push(Problem::at(
+            "/commands",
+            message,
+            "merge similar commands with an `enum` argument",
+        ));
     }
-    let sandboxed = snapshot.commands.iter().find(|command| command.sandbox().is_some());
-    if let Some((command, reason)) = sandboxed.and_then(|command| Some((command, Sandbox::obstacle()?))) {
+    let sandboxed = snapshot
+        .commands
+        .iter()
+        .find(|command| command.sandbox().is_some());
+    if let Some((command, reason)) =
+        sandboxed.and_then(|command| Some((command, Sandbox::obstacle()?)))
+    {
         warnings.push(Problem::at(
             sandbox_place(command),
             "the sandbox can't be enforced here, so these commands are refused",
             reason,
         ));
     }
-    let pending = if approvals.exist() { approvals.pending(snapshot) } else { Vec::new() };
+    let pending = if approvals.exist() {
+        approvals.pending(snapshot)
+    } else {
+        Vec::new()
+    };
     if let Some(first) = pending.first() {
         let subjects = list(pending.iter().map(|change| change.subject()));
-        let message = format!("approval is pending for {}: {}", count(pending.len(), "change"), clip(&subjects, 200));
-        let place = snapshot
-            .command(first.subject())
-            .map_or_else(|| pointer("", first.subject().trim_matches(['(', ')'])), |command| command.place.clone());
+        let message = format!(
+            "approval is pending for {}: {}",
+            count(pending.len(), "change"),
+            clip(&subjects, 200)
+        );
+        let place = snapshot.command(first.subject()).map_or_else(
+            || pointer("", first.subject().trim_matches(['(', ')'])),
+            |command| command.place.clone(),
+        );
         warnings.push(Problem::at(
             place,
             message,
-            approvals.trouble().unwrap_or("review them with `mcp-cli trust`".into()),
+            approvals
+                .trouble()
+                .unwrap_or("review them with `mcp-cli trust`".into()),
         ));
     }
     warnings
@@ -65,40 +94,80 @@ pub fn warnings(snapshot: &Arc<Snapshot>, approvals: &Approvals) -> Vec<Problem>
 
 fn settings(layer: &Layer, place: &str, warnings: &mut Vec<Problem>) {
     if layer.settings.working_directory.is_some() && !layer.folder.is_dir() {
-        let message = format!("the folder {} does not exist", quote(&layer.folder.to_string_lossy()));
-        warnings.push(Problem::at(format!("{place}/workingDirectory"), message, "create it, or correct the path"));
+        let message = format!(
+            "the folder {} does not exist",
+            quote(&layer.folder.to_string_lossy())
+        );
+        warnings.push(Problem::at(
+            format!("{place}/workingDirectory"),
+            message,
+            "create it, or correct the path",
+        ));
     }
     if let Some(file) = layer.env_file.as_ref().filter(|file| !file.exists) {
-        let message = format!("the envFile {} does not exist, and is skipped", quote(&file.path.to_string_lossy()));
-        warnings.push(Problem::at(format!("{place}/envFile"), message, "create it, or correct the path"));
+        let message = format!(
+            "the envFile {} does not exist, and is skipped",
+            quote(&file.path.to_string_lossy())
+        );
+        warnings.push(Problem::at(
+            format!("{place}/envFile"),
+            message,
+            "create it, or correct the path",
+        ));
     }
     for (name, value) in layer.variables() {
         let value = value.unwrap_or_default();
-        let names_variable =
-            value.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase() || c == '{'));
-        let names_home = value.split(':').any(|part| part == "~" || part.starts_with("~/"));
+        let names_variable = value
+            .split('$')
+            .skip(1)
+            .any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase() || c == '{'));
+        let names_home = value
+            .split(':')
+            .any(|part| part == "~" || part.starts_with("~/"));
         if (names_variable || names_home) && !crate::output::is_secret_name(name) {
             let fix = if name == "PATH" {
                 "use `extraPath`"
             } else {
                 "write the value out, or set the variable in the command's text"
             };
-            let message = format!("`{}` is not expanded in `envVars`", if names_variable { "$NAME" } else { "~" });
-            warnings.push(Problem::at(pointer(&format!("{place}/envVars"), name), message, fix));
+            let message = format!(
+                "`{}` is not expanded in `envVars`",
+                if names_variable { "$NAME" } else { "~" }
+            );
+            warnings.push(Problem::at(
+                pointer(&format!("{place}/envVars"), name),
+                message,
+                fix,
+            ));
         }
     }
 }
 
 /// Where the sandbox that applies to `command` is written.
 fn sandbox_place(command: &Command) -> String {
-    pointer(if command.own.settings.sandbox.is_some() { &command.place } else { "" }, "sandbox")
+    pointer(
+        if command.own.settings.sandbox.is_some() {
+            &command.place
+        } else {
+            ""
+        },
+        "sandbox",
+    )
 }
 
 fn missing_writable_files(snapshot: &Snapshot, command: &Command, warnings: &mut Vec<Problem>) {
-    for written in command.sandbox().iter().flat_map(|rules| &rules.write).filter(|path| !path.ends_with('/')) {
+    for written in command
+        .sandbox()
+        .iter()
+        .flat_map(|rules| &rules.write)
+        .filter(|path| !path.ends_with('/'))
+    {
         let path = snapshot.expand(written);
         if path.extension().is_some() && !path.exists() {
-            let message = format!("{} does not exist, and will be made as a folder", quote(written));
+            let message = format!(
+                "{} does not exist, and will be made as a folder",
+                quote(written)
+            );
             let fix = "create the file or name its folder. If it is a folder, end it with `/`";
             warnings.push(Problem::at(sandbox_place(command), message, fix));
         }
@@ -107,8 +176,10 @@ fn missing_writable_files(snapshot: &Snapshot, command: &Command, warnings: &mut
 
 fn smoke_arguments(snapshot: &Arc<Snapshot>, command: &Arc<Command>, warnings: &mut Vec<Problem>) {
     for case in &command.smoke {
-        if let Err(reason) = Draft::new(&Request::new(snapshot.clone(), &command.name, case.arguments.clone()), command)
-        {
+        if let Err(reason) = Draft::new(
+            &Request::new(snapshot.clone(), &command.name, case.arguments.clone()),
+            command,
+        ) {
             warnings.push(Problem::at(
                 format!("{}/smoke", command.place),
                 "a smoke case would be refused",

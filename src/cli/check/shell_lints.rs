@@ -10,40 +10,78 @@ type Words<'a> = Vec<&'a str>;
 
 pub fn check(snapshot: &Snapshot, command: &Command, warnings: &mut Vec<Problem>) {
     let (script, environment) = (command.script(), snapshot.environment(command));
-    let is_installed = |program: &str| find_program(program, environment.get("PATH"), command.folder()).is_some();
+    let is_installed =
+        |program: &str| find_program(program, environment.get("PATH"), command.folder()).is_some();
     let shell = command.shell().cloned().unwrap_or_else(default_shell);
-    let mut warn =
-        |message: String, fix: &str| warnings.push(Problem::at(format!("{}/command", command.place), message, fix));
+    let mut warn = |message: String, fix: &str| {
+        warnings.push(Problem::at(
+            format!("{}/command", command.place),
+            message,
+            fix,
+        ))
+    };
     if !is_installed(&shell[0]) {
-        warn(format!("the shell {} is not on the PATH", quote(&shell[0])), "install it, or correct `shell`");
+        warn(
+            format!("the shell {} is not on the PATH", quote(&shell[0])),
+            "install it, or correct `shell`",
+        );
     }
     // Another shell may run in a container, or speak another language.
     let is_local_sh = SHELLS.contains(&file_name(&shell[0]).trim_end_matches(".exe"));
     let pipelines: Vec<Vec<Words>> = script
         .pipelines
         .iter()
-        .map(|stages| stages.iter().map(|words| words.iter().map(String::as_str).collect()).collect())
+        .map(|stages| {
+            stages
+                .iter()
+                .map(|words| words.iter().map(String::as_str).collect())
+                .collect()
+        })
         .collect();
     let stages = || pipelines.iter().flatten();
     let finds_own_programs = command.text.contains("PATH=")
-        || stages()
-            .any(|words| matches!(words[..], ["." | "source" | "eval" | "which" | "type", ..] | ["command", "-v", ..]));
+        || stages().any(|words| {
+            matches!(
+                words[..],
+                ["." | "source" | "eval" | "which" | "type", ..] | ["command", "-v", ..]
+            )
+        });
     let moves = stages().any(|words| matches!(words[..], ["cd" | "pushd", ..]));
-    for &program in
-        stages().filter_map(|words| words.first()).filter(|_| is_local_sh && !finds_own_programs && cfg!(unix))
+    for &program in stages()
+        .filter_map(|words| words.first())
+        .filter(|_| is_local_sh && !finds_own_programs && cfg!(unix))
     {
-        let is_known = is_shell_word(program) || script.functions.iter().any(|function| function == program);
+        let is_known =
+            is_shell_word(program) || script.functions.iter().any(|function| function == program);
         // A program in a folder that isn't there yet is probably still to be built.
         let is_undecided = program.contains(['$', '`', '~', '*'])
             || program.contains('/')
-                && (moves || pipelines.len() > 1 || !command.folder().join(program).parent().is_some_and(Path::is_dir));
+                && (moves
+                    || pipelines.len() > 1
+                    || !command
+                        .folder()
+                        .join(program)
+                        .parent()
+                        .is_some_and(Path::is_dir));
         if !is_known && !is_undecided && !is_installed(program) {
-            let message = if program.contains('/') { "is missing or not executable" } else { "is not on the PATH" };
-            warn(format!("{} {message}", quote(program)), "install it, or add its folder to `extraPath`");
+            let message = if program.contains('/') {
+                "is missing or not executable"
+            } else {
+                "is not on the PATH"
+            };
+            warn(
+                format!("{} {message}", quote(program)),
+                "install it, or add its folder to `extraPath`",
+            );
         }
     }
-    let has_pipefail = command.text.contains("pipefail") || shell.iter().any(|word| word == "pipefail");
-    if let Some(last) = pipelines.iter().find_map(|stages| hides_failure(stages)).filter(|_| !has_pipefail) {
+    let has_pipefail =
+        command.text.contains("pipefail") || shell.iter().any(|word| word == "pipefail");
+    if let Some(last) = pipelines
+        .iter()
+        .find_map(|stages| hides_failure(stages))
+        .filter(|_| !has_pipefail)
+    {
         warn(
             format!("the pipe into `{last}` hides a failure: the exit code is {last}'s"),
             "drop the pipe: long output becomes an excerpt, and all of it is kept",
@@ -54,7 +92,10 @@ pub fn check(snapshot: &Snapshot, command: &Command, warnings: &mut Vec<Problem>
         .find_map(|stages| destructive(stages))
         .filter(|_| !command.definition.facts.contains_key("risk"))
     {
-        warn(format!("this {what}, and has no `risk`"), r#"add "risk": "confirm" or "dangerous""#);
+        warn(
+            format!("this {what}, and has no `risk`"),
+            r#"add "risk": "confirm" or "dangerous""#,
+        );
     }
     if let Some(words) = pipelines
         .iter()
@@ -63,7 +104,10 @@ pub fn check(snapshot: &Snapshot, command: &Command, warnings: &mut Vec<Problem>
         .filter(|_| command.mode != Mode::Repl)
     {
         warn(
-            format!("{} expects a person at a terminal, and gets none", quote(&words.join(" "))),
+            format!(
+                "{} expects a person at a terminal, and gets none",
+                quote(&words.join(" "))
+            ),
             r#"use its non-interactive form, or add "repl": true"#,
         );
     }
@@ -74,10 +118,17 @@ fn arguments(command: &Command, warnings: &mut Vec<Problem>) {
     let script = command.script();
     for (index, argument) in command.arguments.iter().enumerate() {
         let (name, usage) = (&argument.name, script.use_of(argument));
-        let written = if argument.list { r#"\"$@\""#.into() } else { format!(r#"\"${name}\""#) };
+        let written = if argument.list {
+            r#"\"$@\""#.into()
+        } else {
+            format!(r#"\"${name}\""#)
+        };
         // A program may read the variable itself, as in `python -c "os.environ['NAME']"`.
-        let is_named =
-            !argument.list && command.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+        let is_named = !argument.list
+            && command
+                .text
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|word| word == name);
         let (message, fix) = if usage.code && !argument.is_closed() && !argument.has_pattern() {
             (
                 format!("`{name}` is run as code, so this tool refuses every call"),
@@ -91,11 +142,18 @@ fn arguments(command: &Command, warnings: &mut Vec<Problem>) {
                 format!("write {written} where it belongs, outside single quotes"),
             )
         } else if usage.unquoted && !argument.is_closed() {
-            (format!("`{name}` is unquoted, so its value is split at spaces"), format!("write {written}"))
+            (
+                format!("`{name}` is unquoted, so its value is split at spaces"),
+                format!("write {written}"),
+            )
         } else {
             continue;
         };
-        warnings.push(Problem::at(format!("{}/arguments/{index}", command.place), message, fix));
+        warnings.push(Problem::at(
+            format!("{}/arguments/{index}", command.place),
+            message,
+            fix,
+        ));
     }
 }
 
@@ -108,33 +166,55 @@ fn without_sudo<'a>(words: &'a [&'a str]) -> &'a [&'a str] {
 }
 
 fn hides_failure<'a>(stages: &[Words<'a>]) -> Option<&'a str> {
-    let [first, .., last] = stages else { return None };
+    let [first, .., last] = stages else {
+        return None;
+    };
     let only_reads = matches!(
         first[..],
-        ["cat" | "ls" | "echo" | "printf" | "grep" | "sort" | "find" | "du", ..] | ["git", "log", ..]
+        [
+            "cat" | "ls" | "echo" | "printf" | "grep" | "sort" | "find" | "du",
+            ..
+        ] | ["git", "log", ..]
     );
-    last.first().copied().filter(|last| matches!(*last, "tail" | "tee") && !only_reads)
+    last.first()
+        .copied()
+        .filter(|last| matches!(*last, "tail" | "tee") && !only_reads)
 }
 
 fn destructive(stages: &[Words]) -> Option<&'static str> {
-    let programs: Vec<_> =
-        stages.iter().filter_map(|words| without_sudo(words).first()).map(|program| file_name(program)).collect();
-    if programs.first().is_some_and(|first| matches!(*first, "curl" | "wget"))
+    let programs: Vec<_> = stages
+        .iter()
+        .filter_map(|words| without_sudo(words).first())
+        .map(|program| file_name(program))
+        .collect();
+    if programs
+        .first()
+        .is_some_and(|first| matches!(*first, "curl" | "wget"))
         && programs[1..].iter().any(|later| SHELLS.contains(later))
     {
         return Some("runs a download");
     }
     stages.iter().find_map(|words| {
-        let [program, rest @ ..] = without_sudo(words) else { return None };
-        let is_recursive = rest.iter().any(|word| word.starts_with('-') && word.contains(['r', 'R']));
+        let [program, rest @ ..] = without_sudo(words) else {
+            return None;
+        };
+        let is_recursive = rest
+            .iter()
+            .any(|word| word.starts_with('-') && word.contains(['r', 'R']));
         let is_everything = |word: &&str| {
-            !word.is_empty() && matches!(word.trim_end_matches(['/', '*']), "" | "~" | "$HOME" | "${HOME}")
+            !word.is_empty()
+                && matches!(
+                    word.trim_end_matches(['/', '*']),
+                    "" | "~" | "$HOME" | "${HOME}"
+                )
         };
         match file_name(program) {
-            "rm" if is_recursive && rest.iter().any(is_everything) => Some("deletes a whole tree of files"),
-            "dd" if rest
-                .iter()
-                .any(|word| word.starts_with("of=/dev/") && !matches!(&word[8..], "null" | "stdout" | "stderr")) =>
+            "rm" if is_recursive && rest.iter().any(is_everything) => {
+                Some("deletes a whole tree of files")
+            }
+            "dd" if rest.iter().any(|word| {
+                word.starts_with("of=/dev/") && !matches!(&word[8..], "null" | "stdout" | "stderr")
+            }) =>
             {
                 Some("overwrites a device")
             }
@@ -145,19 +225,28 @@ fn destructive(stages: &[Words]) -> Option<&'static str> {
 }
 
 fn is_interactive(words: &[&str], text: &str) -> bool {
-    let has = |flags: &[&str]| words.iter().any(|word| flags.contains(&word.split('=').next().unwrap_or(word)));
+    let has = |flags: &[&str]| {
+        words
+            .iter()
+            .any(|word| flags.contains(&word.split('=').next().unwrap_or(word)))
+    };
     match words {
-        ["vi" | "vim" | "nvim" | "nano" | "emacs" | "top" | "htop" | "watch", ..] => {
-            !has(&["-b", "-bn1", "--batch", "--headless", "-es", "--version"])
-        }
+        [
+            "vi" | "vim" | "nvim" | "nano" | "emacs" | "top" | "htop" | "watch",
+            ..,
+        ] => !has(&["-b", "-bn1", "--batch", "--headless", "-es", "--version"]),
         ["less" | "more", ..] => true,
-        ["python" | "python3" | "node" | "irb" | "psql" | "mysql" | "sqlite3" | "bash" | "sh"] => !text.contains('<'),
+        ["python" | "python3" | "node" | "irb" | "psql" | "mysql" | "sqlite3" | "bash" | "sh"] => {
+            !text.contains('<')
+        }
         ["git", "rebase" | "add", ..] => has(&["-i", "--interactive", "-p", "--patch"]),
         ["git", "commit", rest @ ..] => {
             !has(&["--message", "--file", "--no-edit", "--fixup"])
-                && !rest
-                    .iter()
-                    .any(|word| !word.starts_with("--") && word.starts_with('-') && word.contains(['m', 'F', 'C']))
+                && !rest.iter().any(|word| {
+                    !word.starts_with("--")
+                        && word.starts_with('-')
+                        && word.contains(['m', 'F', 'C'])
+                })
         }
         ["docker" | "podman" | "kubectl", ..] => has(&["-it", "-ti"]),
         _ => false,

@@ -20,19 +20,42 @@ pub struct Group {
 
 impl Group {
     pub fn new(source: &'static str, prefix: &'static str, entries: Vec<Entry>) -> Self {
-        Self { source: source.into(), prefix, entries, extra_path: Vec::new(), skipped: Vec::new() }
+        Self {
+            source: source.into(),
+            prefix,
+            entries,
+            extra_path: Vec::new(),
+            skipped: Vec::new(),
+        }
     }
 
     /// The same, for a file that was found in `subfolder`.
     pub fn inside(self, subfolder: &str) -> Self {
         let entries = self.entries.into_iter().map(|mut entry| {
-            entry.fields["description"] =
-                format!("In {subfolder}: {}", entry.fields["description"].as_str().unwrap_or_default()).into();
-            Entry { subfolder: subfolder.into(), ..entry.with("workingDirectory", subfolder) }
+            entry.fields["description"] = format!(
+                "In {subfolder}: {}",
+                entry.fields["description"].as_str().unwrap_or_default()
+            )
+            .into();
+            Entry {
+                subfolder: subfolder.into(),
+                ..entry.with("workingDirectory", subfolder)
+            }
         });
-        let from_root = |path: String| if path.starts_with('~') { path } else { format!("{subfolder}/{path}") };
+        let from_root = |path: String| {
+            if path.starts_with('~') {
+                path
+            } else {
+                format!("{subfolder}/{path}")
+            }
+        };
         let extra_path = self.extra_path.into_iter().map(from_root).collect();
-        Self { source: format!("{subfolder}/{}", self.source), entries: entries.collect(), extra_path, ..self }
+        Self {
+            source: format!("{subfolder}/{}", self.source),
+            entries: entries.collect(),
+            extra_path,
+            ..self
+        }
     }
 }
 
@@ -42,7 +65,16 @@ pub struct Entry {
     fields: Map<String, Value>,
 }
 
-const USUAL: [&str; 8] = ["build", "test", "lint", "check", "typecheck", "format", "fmt", "dev"];
+const USUAL: [&str; 8] = [
+    "build",
+    "test",
+    "lint",
+    "check",
+    "typecheck",
+    "format",
+    "fmt",
+    "dev",
+];
 
 impl Entry {
     pub fn new(name: &str, description: &str, command: &str) -> Self {
@@ -51,7 +83,11 @@ impl Entry {
             ("description".into(), clip(&description, 100).into()),
             ("command".into(), command.into()),
         ]);
-        Self { name: name.into(), subfolder: String::new(), fields }
+        Self {
+            name: name.into(),
+            subfolder: String::new(),
+            fields,
+        }
     }
 
     /// One of the project's own scripts, judged by its name and by its text, `body`.
@@ -73,11 +109,19 @@ impl Entry {
             (usual, true) => format!("{usual} ({})", clip(&body, 60)),
             (usual, false) => usual.into(),
         };
-        let entry = Self::new(name, description.filter(|text| !text.trim().is_empty()).unwrap_or(&made_up), command);
+        let entry = Self::new(
+            name,
+            description
+                .filter(|text| !text.trim().is_empty())
+                .unwrap_or(&made_up),
+            command,
+        );
         let entry = match judge::readiness(name, &body) {
             Some("") => entry.with("background", true),
             Some(ready) => entry.with("background", true).with("ready", ready),
-            None if matches!(lower.as_str(), "build" | "test") || command == "make all" => entry.smoke(),
+            None if matches!(lower.as_str(), "build" | "test") || command == "make all" => {
+                entry.smoke()
+            }
             None => entry,
         };
         entry.confirmed_if(judge::has_consequences(name, &body))
@@ -85,7 +129,11 @@ impl Entry {
 
     /// Nothing that needs a person's yes is a smoke case.
     pub fn confirmed_if(self, has_consequences: bool) -> Self {
-        if has_consequences { self.risk("confirm").without("smoke") } else { self }
+        if has_consequences {
+            self.risk("confirm").without("smoke")
+        } else {
+            self
+        }
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
@@ -112,7 +160,11 @@ impl Entry {
         for (key, value) in more.as_object().into_iter().flatten() {
             argument[key] = value.clone();
         }
-        if argument.get("default").or(argument.get("optional")).is_none() {
+        if argument
+            .get("default")
+            .or(argument.get("optional"))
+            .is_none()
+        {
             argument["optional"] = true.into();
         }
         if let Value::Array(arguments) = self.fields.entry("arguments").or_insert(json!([])) {
@@ -130,11 +182,17 @@ impl Entry {
     }
 
     pub fn is_read_only(&self) -> bool {
-        self.fields.get("risk").is_some_and(|risk| risk == "readOnly")
+        self.fields
+            .get("risk")
+            .is_some_and(|risk| risk == "readOnly")
     }
 
     pub fn identity(&self) -> String {
-        format!("{} {:?}", self.fields["command"], self.fields.get("workingDirectory"))
+        format!(
+            "{} {:?}",
+            self.fields["command"],
+            self.fields.get("workingDirectory")
+        )
     }
 
     /// The usual ones come first, so that they are the ones kept.
@@ -146,22 +204,37 @@ impl Entry {
 
     pub fn take_free_name(&mut self, prefix: &str, taken: &mut HashSet<String>) {
         let whole = format!("{} {}", self.subfolder, self.name);
-        let words = whole.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|word| !word.is_empty());
-        let plain: String = words.collect::<Vec<_>>().join("_").to_lowercase().chars().take(34).collect();
+        let words = whole
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+            .filter(|word| !word.is_empty());
+        let plain: String = words
+            .collect::<Vec<_>>()
+            .join("_")
+            .to_lowercase()
+            .chars()
+            .take(34)
+            .collect();
         let prefixed = format!("{prefix}_{plain}").trim_end_matches('_').to_owned();
         let numbered = (2..).map(|number| format!("{prefixed}_{number}"));
         let mut candidates = [plain, prefixed.clone()].into_iter().chain(numbered);
-        self.name = candidates.find(|name| !name.is_empty() && taken.insert(name.clone())).unwrap_or_default();
+        self.name = candidates
+            .find(|name| !name.is_empty() && taken.insert(name.clone()))
+            .unwrap_or_default();
     }
 
     pub fn render(&self) -> String {
-        let field = |(key, value): (&String, &Value)| match value.as_array().filter(|_| key == "arguments") {
-            Some(arguments) => {
-                let lines: Vec<_> = arguments.iter().map(|argument| format!("        {}", inline(argument))).collect();
-                format!(",\n      \"arguments\": [\n{}\n      ]", lines.join(",\n"))
-            }
-            None => format!(",\n      \"{key}\": {}", inline(value)),
-        };
+        let field =
+            |(key, value): (&String, &Value)| match value.as_array().filter(|_| key == "arguments")
+            {
+                Some(arguments) => {
+                    let lines: Vec<_> = arguments
+                        .iter()
+                        .map(|argument| format!("        {}", inline(argument)))
+                        .collect();
+                    format!(",\n      \"arguments\": [\n{}\n      ]", lines.join(",\n"))
+                }
+                None => format!(",\n      \"{key}\": {}", inline(value)),
+            };
         format!(
             "    {{\n      \"name\": \"{}\"{}\n    }}",
             self.name,
@@ -173,7 +246,10 @@ impl Entry {
 /// JSON on one line, spaced as people write it.
 pub fn inline(value: &Value) -> String {
     match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(inline).collect::<Vec<_>>().join(", ")
+        ),
         Value::Object(fields) => {
             format!(
                 "{{ {} }}",

@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-const CONSEQUENTIAL_NAMES: &str =
-    "deploy publish release push upload promote rollback migrate destroy drop reset prune install uninstall eject";
+const CONSEQUENTIAL_NAMES: &str = "deploy publish release push upload promote rollback migrate destroy drop reset prune install uninstall eject";
 
 #[rustfmt::skip]
 const CONSEQUENTIAL_TEXTS: [&str; 15] = [
@@ -40,12 +39,17 @@ const STAYING_TEXTS: [(&str, &str); 13] = [
 
 fn has_word(name: &str, among: &str) -> bool {
     let mut words = name.split(|c: char| !c.is_ascii_alphanumeric());
-    words.any(|word| among.split(' ').any(|listed| listed.eq_ignore_ascii_case(word)))
+    words.any(|word| {
+        among
+            .split(' ')
+            .any(|listed| listed.eq_ignore_ascii_case(word))
+    })
 }
 
 pub fn has_consequences(name: &str, body: &str) -> bool {
     let only_builds = has_word(name, "build") && !has_word(name, "deploy publish push");
-    let fetches = |line: &str| FETCHES.iter().any(|text| line.contains(text)) && !line.contains(" -g");
+    let fetches =
+        |line: &str| FETCHES.iter().any(|text| line.contains(text)) && !line.contains(" -g");
     let only_fetches = has_word(name, "install") && !body.is_empty() && body.lines().all(fetches);
     has_word(name, CONSEQUENTIAL_NAMES) && !only_builds && !only_fetches
         || CONSEQUENTIAL_TEXTS.iter().any(|text| body.contains(text))
@@ -56,12 +60,20 @@ pub fn readiness(name: &str, body: &str) -> Option<&'static str> {
     let words: Vec<_> = body.split_whitespace().collect();
     let spaced = format!(" {} ", words.join(" "));
     let says = |text: &str| spaced.contains(&format!(" {text} "));
-    let is_vite = words.first() == Some(&"vite") && words.get(1).is_none_or(|next| next.starts_with('-'));
-    let known = STAYING_TEXTS.iter().find(|(text, _)| says(text)).map(|(_, ready)| *ready);
+    let is_vite =
+        words.first() == Some(&"vite") && words.get(1).is_none_or(|next| next.starts_with('-'));
+    let known = STAYING_TEXTS
+        .iter()
+        .find(|(text, _)| says(text))
+        .map(|(_, ready)| *ready);
     let stays = has_word(name, "watch")
         || has_word(name, STAYING_NAMES) && !has_word(name, ENDING_NAMES)
-        || (says("compose up") || says("docker-compose up")) && !["-d", "--detach", "--wait"].into_iter().any(says);
-    is_vite.then_some("Local:").or(known).or(stays.then_some(""))
+        || (says("compose up") || says("docker-compose up"))
+            && !["-d", "--detach", "--wait"].into_iter().any(says);
+    is_vite
+        .then_some("Local:")
+        .or(known)
+        .or(stays.then_some(""))
 }
 
 /// A script, with the names of those that run before it.
@@ -75,12 +87,18 @@ pub struct Script<'a> {
 pub fn consequential<'a>(scripts: impl Iterator<Item = Script<'a>>) -> HashSet<&'a str> {
     let (mut callers, mut found) = (HashMap::<&str, Vec<&str>>::new(), Vec::new());
     for Script { name, needs, body } in scripts {
-        let calls = body.lines().filter(|line| has_word(line, "make just run yarn pnpm concurrently")).chain([needs]);
+        let calls = body
+            .lines()
+            .filter(|line| has_word(line, "make just run yarn pnpm concurrently"))
+            .chain([needs]);
         for called in calls.flat_map(|line| line.split([' ', '\t', '(', ')', ';', '"', '\''])) {
             callers.entry(called).or_default().push(name);
         }
         // `push.o` is a file, not an act.
-        found.extend(has_consequences(if name.contains(['.', '/']) { "" } else { name }, body).then_some(name));
+        found.extend(
+            has_consequences(if name.contains(['.', '/']) { "" } else { name }, body)
+                .then_some(name),
+        );
     }
     let mut reached = HashSet::new();
     while let Some(name) = found.pop() {

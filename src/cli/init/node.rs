@@ -28,26 +28,50 @@ const HOOKS: [&str; 9] = [
 ];
 
 pub fn package(folder: &Folder) -> Result<Option<Group>, String> {
-    let Some(package) = folder.json("package.json")? else { return Ok(None) };
+    let Some(package) = folder.json("package.json")? else {
+        return Ok(None);
+    };
     // In a monorepo the lock file is at the top.
     let top = crate::config::repository_root(&folder.0).unwrap_or(&folder.0);
-    let mut folders = folder.0.ancestors().take_while(|above| above.starts_with(top));
-    let locked = folders.find_map(|above| LOCK_FILES.into_iter().find(|(lock, _)| above.join(lock).exists()));
-    let declared = || {
+    let mut folders = folder
+        .0
+        .ancestors()
+        .take_while(|above| above.starts_with(top));
+    let locked = folders.find_map(|above| {
         LOCK_FILES
             .into_iter()
-            .find(|(_, name)| package["packageManager"].as_str().is_some_and(|text| text.starts_with(name)))
+            .find(|(lock, _)| above.join(lock).exists())
+    });
+    let declared = || {
+        LOCK_FILES.into_iter().find(|(_, name)| {
+            package["packageManager"]
+                .as_str()
+                .is_some_and(|text| text.starts_with(name))
+        })
     };
-    let manager = locked.or_else(declared).map_or("npm", |(_, manager)| manager);
+    let manager = locked
+        .or_else(declared)
+        .map_or("npm", |(_, manager)| manager);
     let scripts = &package["scripts"];
     let is_hook = |name: &str| {
         HOOKS.contains(&name)
-            || ["pre", "post"]
-                .iter()
-                .any(|when| name.strip_prefix(when).is_some_and(|main| scripts.get(main).is_some()))
+            || ["pre", "post"].iter().any(|when| {
+                name.strip_prefix(when)
+                    .is_some_and(|main| scripts.get(main).is_some())
+            })
     };
-    let bodies = || scripts.as_object().into_iter().flatten().filter_map(|(name, body)| Some((name, body.as_str()?)));
-    let risky = consequential(bodies().map(|(name, body)| Script { name, needs: "", body }));
+    let bodies = || {
+        scripts
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter_map(|(name, body)| Some((name, body.as_str()?)))
+    };
+    let risky = consequential(bodies().map(|(name, body)| Script {
+        name,
+        needs: "",
+        body,
+    }));
     let mut entries = Vec::new();
     for (name, body) in bodies() {
         if is_hook(name)
@@ -65,16 +89,25 @@ pub fn package(folder: &Folder) -> Result<Option<Group>, String> {
             Entry::script(
                 name,
                 None,
-                &format!(r#"{command}{} "$@""#, if manager == "npm" { " --" } else { "" }),
+                &format!(
+                    r#"{command}{} "$@""#,
+                    if manager == "npm" { " --" } else { "" }
+                ),
                 &with_hooks,
             )
-            .argument("FILTERS", "Test files, or parts of their names", json!({ "list": true }))
+            .argument(
+                "FILTERS",
+                "Test files, or parts of their names",
+                json!({ "list": true }),
+            )
             // Some runners go into watch mode without it.
             .with("envVars", json!({ "CI": "true" }))
         } else {
             Entry::script(name, None, &command, &with_hooks)
         };
-        let leads_on = ["pre", "", "post"].iter().any(|when| risky.contains(format!("{when}{name}").as_str()));
+        let leads_on = ["pre", "", "post"]
+            .iter()
+            .any(|when| risky.contains(format!("{when}{name}").as_str()));
         entries.push(entry.confirmed_if(leads_on));
     }
     Ok(Some(Group::new("package.json", manager, entries)))

@@ -35,39 +35,62 @@ pub struct Verdict {
 
 impl Case {
     pub fn all_of(command: &Arc<Command>) -> Vec<Self> {
-        let case = |label, expected| Self { label, command: command.clone(), expected };
+        let case = |label, expected| Self {
+            label,
+            command: command.clone(),
+            expected,
+        };
         match &command.smoke[..] {
-            [] | [_] => vec![case(command.name.clone(), command.smoke.first().cloned().unwrap_or_default())],
+            [] | [_] => vec![case(
+                command.name.clone(),
+                command.smoke.first().cloned().unwrap_or_default(),
+            )],
             several => (1..)
                 .zip(several)
-                .map(|(number, expected)| case(format!("{} #{number}", command.name), expected.clone()))
+                .map(|(number, expected)| {
+                    case(format!("{} #{number}", command.name), expected.clone())
+                })
                 .collect(),
         }
     }
 
     pub fn request(&self, session: &Session) -> Request {
-        Request::new(session.snapshot.clone(), &self.command.name, self.expected.arguments.clone())
+        Request::new(
+            session.snapshot.clone(),
+            &self.command.name,
+            self.expected.arguments.clone(),
+        )
     }
 
     /// Each pattern to look for, and what to say if it never shows.
     fn expectations(&self) -> Result<Vec<(Regex, String)>, String> {
-        let contains = self
-            .expected
-            .output_contains
-            .iter()
-            .map(|text| (regex::escape(text), format!("the output lacks {}", quote(text))));
-        let matches = self
-            .expected
-            .output_matches
-            .iter()
-            .map(|text| (text.clone(), format!("the output doesn't match {}", quote(text))));
+        let contains = self.expected.output_contains.iter().map(|text| {
+            (
+                regex::escape(text),
+                format!("the output lacks {}", quote(text)),
+            )
+        });
+        let matches = self.expected.output_matches.iter().map(|text| {
+            (
+                text.clone(),
+                format!("the output doesn't match {}", quote(text)),
+            )
+        });
         let compile = |(pattern, complaint): (String, String)| {
-            Ok((output_pattern(&pattern).map_err(|error| error.to_string())?, complaint))
+            Ok((
+                output_pattern(&pattern).map_err(|error| error.to_string())?,
+                complaint,
+            ))
         };
         contains.chain(matches).map(compile).collect()
     }
 
-    pub async fn judge(self, session: &Session, permit: Result<Permit, String>, explain: bool) -> Verdict {
+    pub async fn judge(
+        self,
+        session: &Session,
+        permit: Result<Permit, String>,
+        explain: bool,
+    ) -> Verdict {
         let (label, command) = (self.label.clone(), self.command.clone());
         let unrun = Verdict {
             label,
@@ -77,28 +100,42 @@ impl Case {
             duration: Duration::ZERO,
             output: Masked::default(),
         };
-        let (permit, mut expectations) = match permit.and_then(|permit| Ok((permit, self.expectations()?))) {
-            Ok(ready) if !session.cancel.is_cancelled() => ready,
-            other => {
-                return Verdict {
-                    failure: Some(session.snapshot.secrets().mask(&other.err().unwrap_or("not run".into()))),
-                    ..unrun
-                };
-            }
+        let (permit, mut expectations) =
+            match permit.and_then(|permit| Ok((permit, self.expectations()?))) {
+                Ok(ready) if !session.cancel.is_cancelled() => ready,
+                other => {
+                    return Verdict {
+                        failure: Some(
+                            session
+                                .snapshot
+                                .secrets()
+                                .mask(&other.err().unwrap_or("not run".into())),
+                        ),
+                        ..unrun
+                    };
+                }
+            };
+        let caller = Caller {
+            explain: explain.then_some(Explain::OnFailure),
+            ..session.caller()
         };
-        let caller = Caller { explain: explain.then_some(Explain::OnFailure), ..session.caller() };
         let run = session.host.runs.start(&permit, |transcript| {
-            expectations.iter().for_each(|(pattern, _)| transcript.watch_for(pattern.clone()))
+            expectations
+                .iter()
+                .for_each(|(pattern, _)| transcript.watch_for(pattern.clone()))
         });
         if expectations.is_empty() {
-            expectations.extend(
-                self.command
-                    .ready
-                    .clone()
-                    .map(|ready| (ready.clone(), format!("the output doesn't match {}", quote(ready.as_str())))),
-            );
+            expectations.extend(self.command.ready.clone().map(|ready| {
+                (
+                    ready.clone(),
+                    format!("the output doesn't match {}", quote(ready.as_str())),
+                )
+            }));
         }
-        session.cancel.run_until_cancelled(self.wait(&run, &expectations)).await;
+        session
+            .cancel
+            .run_until_cancelled(self.wait(&run, &expectations))
+            .await;
         let (ended, duration) = (run.outcome(), run.started.elapsed());
         let outcome = run.stop().await;
         let unmet = expectations
@@ -109,19 +146,34 @@ impl Case {
             Some(outcome) => self.wrong_ending(outcome).or(unmet.cloned()),
             None if session.cancel.is_cancelled() => Some("interrupted".into()),
             None => {
-                let no_exit = self.expected.exit_code.map(|code| format!("there was no exit code {code}"));
-                unmet.cloned().or(no_exit).map(|complaint| format!("{complaint} after {}", elapsed(duration)))
+                let no_exit = self
+                    .expected
+                    .exit_code
+                    .map(|code| format!("there was no exit code {code}"));
+                unmet
+                    .cloned()
+                    .or(no_exit)
+                    .map(|complaint| format!("{complaint} after {}", elapsed(duration)))
             }
         };
-        let mut reply = Reply { is_error: failure.is_some(), ..Reply::finished(&run, &outcome, Showing::Excerpt) };
+        let mut reply = Reply {
+            is_error: failure.is_some(),
+            ..Reply::finished(&run, &outcome, Showing::Excerpt)
+        };
         if let Some(failure) = &failure {
             reply.ending.clone_from(failure);
         }
         let mut output = Masked::default();
         if failure.is_some() {
-            session.host.explain(&permit.request, &permit.plan, &caller, &mut reply).await;
+            session
+                .host
+                .explain(&permit.request, &permit.plan, &caller, &mut reply)
+                .await;
             let first_line = outcome.failed_step.as_ref().map_or(1, |(_, line)| *line);
-            let (excerpt, _) = run.transcript().view().excerpt(first_line, run.reply_bytes, true);
+            let (excerpt, _) = run
+                .transcript()
+                .view()
+                .excerpt(first_line, run.reply_bytes, true);
             output = Masked::stack([
                 run.secrets.mask(&outcome.steps.join("\n")),
                 excerpt,
@@ -130,7 +182,13 @@ impl Case {
         }
         session.host.record(&permit.request, &caller, &reply);
         let exit_code = ended.and_then(|outcome| outcome.exit_code());
-        Verdict { failure: failure.map(|failure| run.secrets.mask(&failure)), exit_code, duration, output, ..unrun }
+        Verdict {
+            failure: failure.map(|failure| run.secrets.mask(&failure)),
+            exit_code,
+            duration,
+            output,
+            ..unrun
+        }
     }
 
     async fn wait(&self, run: &Run, expectations: &[(Regex, String)]) {
@@ -142,7 +200,11 @@ impl Case {
         } else if expectations.is_empty() {
             let _ = tokio::time::timeout(Run::LONGEST_WAIT_FOR_READY, run.ready(None)).await;
         } else {
-            let all_seen = run.until(|transcript| expectations.iter().all(|(pattern, _)| transcript.has_seen(pattern)));
+            let all_seen = run.until(|transcript| {
+                expectations
+                    .iter()
+                    .all(|(pattern, _)| transcript.has_seen(pattern))
+            });
             let _ = tokio::time::timeout(patience, all_seen).await;
         }
     }
@@ -150,10 +212,14 @@ impl Case {
     fn wrong_ending(&self, outcome: &Outcome) -> Option<String> {
         match self.expected.exit_code {
             Some(expected) if outcome.exit_code() == Some(expected) => None,
-            Some(expected) if outcome.succeeded => {
-                Some(format!("exit code {}, where {expected} was expected", outcome.exit_code().unwrap_or(0)))
-            }
-            Some(expected) => Some(format!("{}, where exit code {expected} was expected", outcome.headline())),
+            Some(expected) if outcome.succeeded => Some(format!(
+                "exit code {}, where {expected} was expected",
+                outcome.exit_code().unwrap_or(0)
+            )),
+            Some(expected) => Some(format!(
+                "{}, where exit code {expected} was expected",
+                outcome.headline()
+            )),
             None => (!outcome.succeeded).then(|| outcome.headline()),
         }
     }

@@ -24,7 +24,10 @@ pub struct Report {
 
 /// Made before any case runs, so that a wrong path costs no time.
 pub fn create(path: &Path) -> Result<File, Error> {
-    let created = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| File::create(path));
+    let created = path
+        .parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .and_then(|()| File::create(path));
     Ok(created.map_err(|error| format!("can't write {}: {error}", path.display()))?)
 }
 
@@ -47,7 +50,11 @@ impl Report {
     }
 
     pub fn add(&mut self, verdict: Verdict) -> Result<(), Error> {
-        let (style, word) = if verdict.failure.is_some() { (FAILURE, "FAIL") } else { (SUCCESS, "PASS") };
+        let (style, word) = if verdict.failure.is_some() {
+            (FAILURE, "FAIL")
+        } else {
+            (SUCCESS, "PASS")
+        };
         let mut text = format!(
             "{style}{word}{style:#} {FAINT}[{:>7}]{FAINT:#} {STRONG}{}{STRONG:#}",
             elapsed(verdict.duration),
@@ -55,7 +62,10 @@ impl Report {
         );
         if let Some(failure) = &verdict.failure {
             let _ = write!(text, ": {failure}");
-            verdict.output.lines().for_each(|line| text.extend(["\n    ", line]));
+            verdict
+                .output
+                .lines()
+                .for_each(|line| text.extend(["\n    ", line]));
         }
         if self.on_github && verdict.failure.is_some() {
             // Between these two lines the runner takes nothing for a workflow command.
@@ -67,16 +77,26 @@ impl Report {
     }
 
     pub fn finish(self, duration: Duration, junit: Option<File>) -> Outcome {
-        let failed: Vec<_> = self.verdicts.iter().filter(|verdict| verdict.failure.is_some()).collect();
+        let failed: Vec<_> = self
+            .verdicts
+            .iter()
+            .filter(|verdict| verdict.failure.is_some())
+            .collect();
         let passed = self.verdicts.len() - failed.len();
         if let Some(file) = junit {
-            self.junit(duration).serialize(file).map_err(|error| format!("can't write the JUnit report: {error}"))?;
+            self.junit(duration)
+                .serialize(file)
+                .map_err(|error| format!("can't write the JUnit report: {error}"))?;
         }
         if self.on_github && !failed.is_empty() {
             self.say(&self.annotations(&failed))?;
         }
         let style = if failed.is_empty() { SUCCESS } else { FAILURE };
-        self.say(&format!("\n{style}{passed} passed, {} failed{style:#} in {}\n", failed.len(), elapsed(duration)))?;
+        self.say(&format!(
+            "\n{style}{passed} passed, {} failed{style:#} in {}\n",
+            failed.len(),
+            elapsed(duration)
+        ))?;
         if self.json {
             let cases = self.verdicts.iter().map(|verdict| {
                 json!({
@@ -95,14 +115,25 @@ impl Report {
     }
 
     fn annotations(&self, failed: &[&Verdict]) -> String {
-        let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let data = |text: &str| {
+            text.replace('%', "%25")
+                .replace('\r', "%0D")
+                .replace('\n', "%0A")
+        };
         let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
         let source = &self.snapshot.source;
-        let root = crate::config::repository_root(&source.path).and_then(|root| source.path.strip_prefix(root).ok());
-        let file = property(&root.map_or_else(|| source.shown_path(), |path| path.to_string_lossy().into()));
+        let root = crate::config::repository_root(&source.path)
+            .and_then(|root| source.path.strip_prefix(root).ok());
+        let file = property(
+            &root.map_or_else(|| source.shown_path(), |path| path.to_string_lossy().into()),
+        );
         let lines = source.lines_of(failed.iter().map(|verdict| verdict.command.place.as_str()));
         let annotate = |(verdict, line): (&&Verdict, usize)| {
-            let message = format!("{}\n{}", verdict.failure.as_deref().unwrap_or_default(), verdict.output);
+            let message = format!(
+                "{}\n{}",
+                verdict.failure.as_deref().unwrap_or_default(),
+                verdict.output
+            );
             format!(
                 "::error file={file},line={line},title={}::{}\n",
                 property(&format!("smoke {}", verdict.label)),
@@ -120,7 +151,9 @@ impl Report {
             let mut status = TestCaseStatus::success();
             if let Some(failure) = &verdict.failure {
                 status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-                status.set_message(xml(failure)).set_description(xml(&verdict.output));
+                status
+                    .set_message(xml(failure))
+                    .set_description(xml(&verdict.output));
             }
             let mut case = TestCase::new(&verdict.label, status);
             case.set_classname("mcp-cli").set_time(verdict.duration);

@@ -13,8 +13,13 @@ pub struct Word {
 
 impl Word {
     pub fn new(written: &str, variables: Vec<String>) -> Self {
-        let whole = shell_words::split(written).ok().and_then(|mut words| words.pop().filter(|_| words.is_empty()));
-        Self { text: whole.unwrap_or_else(|| written.into()), variables }
+        let whole = shell_words::split(written)
+            .ok()
+            .and_then(|mut words| words.pop().filter(|_| words.is_empty()));
+        Self {
+            text: whole.unwrap_or_else(|| written.into()),
+            variables,
+        }
     }
 
     /// `/usr/bin/python3.12`, `$PYTHON` and `${PY:-python3}` are all `python`.
@@ -22,7 +27,11 @@ impl Word {
         let file = self.text.rsplit('/').next().unwrap_or_default();
         let file = file.trim_end_matches(|c: char| c.is_ascii_digit() || ".}".contains(c));
         match file.strip_prefix('$') {
-            Some(variable) => variable.rsplit(['{', '-', '=']).next().unwrap_or_default().to_ascii_lowercase(),
+            Some(variable) => variable
+                .rsplit(['{', '-', '='])
+                .next()
+                .unwrap_or_default()
+                .to_ascii_lowercase(),
             None => file.into(),
         }
     }
@@ -47,21 +56,36 @@ impl<'a> Options<'a> {
             } else if let Some(long) = text.strip_prefix('-') {
                 given.push(match long.split_once('=') {
                     Some((name, _)) => (name, Some(word)),
-                    None if VALUED_LONG.split(' ').any(|name| name == long) => (long, words.split_off_first()),
+                    None if VALUED_LONG.split(' ').any(|name| name == long) => {
+                        (long, words.split_off_first())
+                    }
                     None => (long, None),
                 });
                 continue;
             }
-            for (at, letter) in text.char_indices().take_while(|(_, letter)| letter.is_ascii_alphanumeric()) {
+            for (at, letter) in text
+                .char_indices()
+                .take_while(|(_, letter)| letter.is_ascii_alphanumeric())
+            {
                 let name = &text[at..=at];
                 if valued.contains(letter) {
-                    given.push((name, if at + 1 < text.len() { Some(word) } else { words.split_off_first() }));
+                    given.push((
+                        name,
+                        if at + 1 < text.len() {
+                            Some(word)
+                        } else {
+                            words.split_off_first()
+                        },
+                    ));
                     break;
                 }
                 given.push((name, None));
             }
         }
-        Self { given, operands: words }
+        Self {
+            given,
+            operands: words,
+        }
     }
 
     pub fn has(&self, names: &[&str]) -> bool {
@@ -71,6 +95,8 @@ impl<'a> Options<'a> {
     /// The values of the options named. One that takes no value, as `sh -c`, is about the first operand.
     pub fn values(&self, names: &[&str]) -> Vec<&'a Word> {
         let named = self.given.iter().filter(|(name, _)| names.contains(name));
-        named.filter_map(|(_, value)| value.or(self.operands.first())).collect()
+        named
+            .filter_map(|(_, value)| value.or(self.operands.first()))
+            .collect()
     }
 }

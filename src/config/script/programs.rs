@@ -39,7 +39,11 @@ const LAUNCHES: [&str; 7] = ["exec", "run", "--", "-exec", "-execdir", "-ok", "-
 /// Interpreters, with their options that give a script, and the letters that take a value.
 const INTERPRETERS: [(&[&str], &[&str], &str); 6] = [
     (&["python", "pypy"], &["c"], "cmWX"),
-    (&["node", "nodejs", "bun", "tsx"], &["e", "p", "eval", "print"], "erC"),
+    (
+        &["node", "nodejs", "bun", "tsx"],
+        &["e", "p", "eval", "print"],
+        "erC",
+    ),
     (&["perl"], &["e", "E"], "eEIMm"),
     (&["ruby"], &["e"], "eCEIr"),
     (&["php"], &["r"], "cdfr"),
@@ -55,12 +59,23 @@ const AWKS: [&str; 4] = ["awk", "gawk", "mawk", "nawk"];
 /// Whether `program` runs some of its words, or its input, as code.
 pub fn runs_code(program: &str) -> bool {
     let interpreters = INTERPRETERS.iter().flat_map(|interpreter| interpreter.0);
-    let others = SHELLS.iter().chain(&SEDS).chain(&AWKS).chain(&EVALUATORS).chain(&["shell", "ssh", "source"]);
-    interpreters.chain(others).chain(SCRIPT_FOLLOWS.iter().map(|(name, _)| name)).any(|name| *name == program)
+    let others = SHELLS
+        .iter()
+        .chain(&SEDS)
+        .chain(&AWKS)
+        .chain(&EVALUATORS)
+        .chain(&["shell", "ssh", "source"]);
+    interpreters
+        .chain(others)
+        .chain(SCRIPT_FOLLOWS.iter().map(|(name, _)| name))
+        .any(|name| *name == program)
 }
 
 fn variables<'a>(words: impl IntoIterator<Item = &'a Word>) -> Vec<String> {
-    words.into_iter().flat_map(|word| word.variables.iter().cloned()).collect()
+    words
+        .into_iter()
+        .flat_map(|word| word.variables.iter().cloned())
+        .collect()
 }
 
 fn operands<'a>(words: &'a [Word], valued: &str) -> &'a [Word] {
@@ -72,23 +87,36 @@ impl Script {
     pub(super) fn run(&mut self, words: &[Word], input: Vec<String>, depth: usize) -> Vec<String> {
         let mut command = words;
         while let [first, rest @ ..] = command
-            && let Some((name, valued, skipped)) = WRAPPERS.iter().find(|wrapper| wrapper.0 == first.program())
+            && let Some((name, valued, skipped)) =
+                WRAPPERS.iter().find(|wrapper| wrapper.0 == first.program())
         {
             if *name == "command" && Options::read(rest, "").has(&["v", "V"]) {
                 return Vec::new();
             }
             let rest = operands(rest, valued);
             let assigns = |word: &&Word| {
-                word.text == "-" || word.text.split_once('=').is_some_and(|(name, _)| !name.contains('$'))
+                word.text == "-"
+                    || word
+                        .text
+                        .split_once('=')
+                        .is_some_and(|(name, _)| !name.contains('$'))
             };
-            command = rest.get(skipped + rest.iter().take_while(assigns).count()..).unwrap_or_default();
+            command = rest
+                .get(skipped + rest.iter().take_while(assigns).count()..)
+                .unwrap_or_default();
         }
-        let [program, rest @ ..] = command else { return Vec::new() };
+        let [program, rest @ ..] = command else {
+            return Vec::new();
+        };
         self.mark(&program.variables, Use::CODE);
         let (name, mut is_launched) = (program.program(), false);
         self.interpreter(&name, rest, Some(&input), depth);
         // An interpreter is looked for in the other words too, as any program may start one.
-        for (index, word) in rest.iter().enumerate().filter(|_| !TAKE_TEXT.contains(&name.as_str())) {
+        for (index, word) in rest
+            .iter()
+            .enumerate()
+            .filter(|_| !TAKE_TEXT.contains(&name.as_str()))
+        {
             let (after, launches) = (&rest[index + 1..], LAUNCHES.contains(&word.text.as_str()));
             if word.variables.is_empty() || word.text.contains('/') {
                 self.interpreter(&word.program(), after, is_launched.then_some(&input), depth);
@@ -109,14 +137,27 @@ impl Script {
                 _ => return variables(rest),
             },
             name if EVALUATORS.contains(&name) => self.inner_script(rest, depth),
-            "ssh" => self.inner_script(operands(rest, "bcDEeFIiJLlmOopQRSWw").get(1..).unwrap_or_default(), depth),
+            "ssh" => self.inner_script(
+                operands(rest, "bcDEeFIiJLlmOopQRSWw")
+                    .get(1..)
+                    .unwrap_or_default(),
+                depth,
+            ),
             "." | "source" => self.mark(&variables(rest.first()), Use::CODE),
-            "let" => rest.iter().for_each(|word| self.arithmetic(&word.text, depth)),
+            "let" => rest
+                .iter()
+                .for_each(|word| self.arithmetic(&word.text, depth)),
             "set" => self.copy(&variables(rest), POSITIONAL),
             // bash evaluates a subscript wherever it takes a variable's name.
             "unset" => self.mark(&variables(rest), Use::CODE),
-            "test" | "[" => self
-                .mark(&variables(rest.windows(2).filter(|pair| pair[0].text == "-v").map(|pair| &pair[1])), Use::CODE),
+            "test" | "[" => self.mark(
+                &variables(
+                    rest.windows(2)
+                        .filter(|pair| pair[0].text == "-v")
+                        .map(|pair| &pair[1]),
+                ),
+                Use::CODE,
+            ),
             "read" => {
                 for name in operands(rest, "dinNptu") {
                     self.mark(&name.variables, Use::CODE);
@@ -127,55 +168,112 @@ impl Script {
                 let as_integers = Options::read(rest, "").has(&["i"]);
                 for word in operands(rest, "") {
                     let declared = word.text.split('=').next().unwrap_or_default();
-                    self.mark(&word.variables, Use { code: declared.contains('$'), ..Use::QUOTED });
-                    self.mark(&[declared.into()], Use { arithmetic: as_integers, ..Use::QUOTED });
+                    self.mark(
+                        &word.variables,
+                        Use {
+                            code: declared.contains('$'),
+                            ..Use::QUOTED
+                        },
+                    );
+                    self.mark(
+                        &[declared.into()],
+                        Use {
+                            arithmetic: as_integers,
+                            ..Use::QUOTED
+                        },
+                    );
                     self.copy(&word.variables, declared);
                 }
             }
-            name if self.functions.iter().any(|function| function == name) => self.copy(&variables(rest), POSITIONAL),
+            name if self.functions.iter().any(|function| function == name) => {
+                self.copy(&variables(rest), POSITIONAL)
+            }
             _ => {}
         }
         Vec::new()
     }
 
     /// `input` is `None` where `program` may be a mere word, and so only an option such as `-c` counts.
-    fn interpreter(&mut self, program: &str, words: &[Word], input: Option<&[String]>, depth: usize) {
+    fn interpreter(
+        &mut self,
+        program: &str,
+        words: &[Word],
+        input: Option<&[String]>,
+        depth: usize,
+    ) {
         let is_file = |word: &&Word| word.text != "-";
         let (scripts, operand, reads_input) = if SHELLS.contains(&program) || program == "shell" {
             // su takes its options after the user's name too.
-            let start = words.iter().position(|word| program == "su" && word.text == "-c").unwrap_or(0);
+            let start = words
+                .iter()
+                .position(|word| program == "su" && word.text == "-c")
+                .unwrap_or(0);
             let options = Options::read(&words[start..], "oO");
             if let ([script, arguments @ ..], true) = (options.operands, options.has(&["c"])) {
                 self.inner_script(std::slice::from_ref(script), depth);
                 return self.copy(&variables(arguments), POSITIONAL);
             }
-            let file = options.operands.first().filter(is_file).filter(|_| !options.has(&["s"]));
+            let file = options
+                .operands
+                .first()
+                .filter(is_file)
+                .filter(|_| !options.has(&["s"]));
             (Vec::new(), file, file.is_none())
-        } else if let Some((_, names, valued)) = INTERPRETERS.iter().find(|known| known.0.contains(&program)) {
+        } else if let Some((_, names, valued)) =
+            INTERPRETERS.iter().find(|known| known.0.contains(&program))
+        {
             let mut options = Options::read(words, valued);
             // What follows `python -m` is the module's own.
-            let module = options.given.iter().position(|(name, _)| *name == "m" && program != "perl");
+            let module = options
+                .given
+                .iter()
+                .position(|(name, _)| *name == "m" && program != "perl");
             options.given.truncate(module.unwrap_or(usize::MAX));
-            let has_script =
-                options.has(names) || module.is_some() || options.operands.first().filter(is_file).is_some();
+            let has_script = options.has(names)
+                || module.is_some()
+                || options.operands.first().filter(is_file).is_some();
             (options.values(names), None, !has_script)
         } else if let Some((_, marks)) = SCRIPT_FOLLOWS.iter().find(|known| known.0 == program) {
-            (words.iter().skip_while(|word| !marks.contains(&word.text.as_str())).collect(), None, false)
+            (
+                words
+                    .iter()
+                    .skip_while(|word| !marks.contains(&word.text.as_str()))
+                    .collect(),
+                None,
+                false,
+            )
         } else if SEDS.contains(&program) || AWKS.contains(&program) {
-            let valued = if SEDS.contains(&program) { "efl" } else { "efvF" };
+            let valued = if SEDS.contains(&program) {
+                "efl"
+            } else {
+                "efvF"
+            };
             // Their options may follow operands, such as the empty one of BSD's `sed -i ''`.
             let runs = std::iter::successors(Some(Options::read(words, valued)), |options| {
                 Some(Options::read(options.operands.get(1..)?, valued))
             });
             let runs: Vec<_> = runs.collect();
-            let scripts: Vec<_> = runs.iter().flat_map(|run| run.values(&["e", "f", "expression", "file"])).collect();
-            let first = runs.iter().filter_map(|run| run.operands.first()).find(|word| !word.text.is_empty());
+            let scripts: Vec<_> = runs
+                .iter()
+                .flat_map(|run| run.values(&["e", "f", "expression", "file"]))
+                .collect();
+            let first = runs
+                .iter()
+                .filter_map(|run| run.operands.first())
+                .find(|word| !word.text.is_empty());
             let operand = first.filter(|_| scripts.is_empty());
             (scripts, operand, false)
         } else {
             return;
         };
-        self.mark(&variables(scripts.into_iter().chain(operand.filter(|_| input.is_some()))), Use::CODE);
+        self.mark(
+            &variables(
+                scripts
+                    .into_iter()
+                    .chain(operand.filter(|_| input.is_some())),
+            ),
+            Use::CODE,
+        );
         if let Some(input) = input.filter(|_| reads_input) {
             self.mark(&[input, &[STANDARD_INPUT.into()]].concat(), Use::CODE);
         }
@@ -184,7 +282,11 @@ impl Script {
     /// The outer shell splices its variables into the text; the inner one then expands its own.
     fn inner_script(&mut self, words: &[Word], depth: usize) {
         self.mark(&variables(words), Use::CODE);
-        let text = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
+        let text = words
+            .iter()
+            .map(|word| word.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" ");
         if text.contains(['$', '`']) {
             let known = self.pipelines.len();
             self.walk_text(&text, depth + 1);

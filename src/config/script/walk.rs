@@ -1,8 +1,8 @@
 //! Walks the syntax tree. Each function returns the variables whose values its part may print.
 
 use brush_parser::ast::{
-    self, AssignmentName, AssignmentValue, BinaryPredicate, CommandPrefixOrSuffixItem as Item, CompoundCommand,
-    ExtendedTestExpr, IoFileRedirectTarget, IoRedirect, UnaryPredicate,
+    self, AssignmentName, AssignmentValue, BinaryPredicate, CommandPrefixOrSuffixItem as Item,
+    CompoundCommand, ExtendedTestExpr, IoFileRedirectTarget, IoRedirect, UnaryPredicate,
 };
 use brush_parser::{Parser, ParserOptions};
 
@@ -18,16 +18,27 @@ type Printed = Vec<String>;
 
 fn is_too_intricate(text: &str) -> bool {
     // A colour code's bracket never closes.
-    let text = [r"\033[", r"\e[", r"\x1b["].iter().fold(text.to_owned(), |text, code| text.replace(code, ""));
+    let text = [r"\033[", r"\e[", r"\x1b["]
+        .iter()
+        .fold(text.to_owned(), |text, code| text.replace(code, ""));
     let words = || text.split([' ', '\t', '\n', ';']);
     let brackets = deepest(text.chars(), &['(', '{', '['], &[')', '}', ']']);
-    let blocks = words().filter(|word| matches!(*word, "if" | "for" | "while" | "until" | "case" | "!" | "coproc"));
-    brackets.max(deepest(words(), &["case"], &["esac"])) > DEEPEST_BRACKETS || blocks.count() > MOST_BLOCKS
+    let blocks = words().filter(|word| {
+        matches!(
+            *word,
+            "if" | "for" | "while" | "until" | "case" | "!" | "coproc"
+        )
+    });
+    brackets.max(deepest(words(), &["case"], &["esac"])) > DEEPEST_BRACKETS
+        || blocks.count() > MOST_BLOCKS
 }
 
 fn deepest<T: PartialEq>(tokens: impl Iterator<Item = T>, opening: &[T], closing: &[T]) -> usize {
     let depths = tokens.scan(0, |depth, token| {
-        *depth = usize::saturating_sub(*depth + usize::from(opening.contains(&token)), closing.contains(&token).into());
+        *depth = usize::saturating_sub(
+            *depth + usize::from(opening.contains(&token)),
+            closing.contains(&token).into(),
+        );
         Some(*depth)
     });
     depths.max().unwrap_or(0)
@@ -40,7 +51,11 @@ impl Script {
             return Printed::new();
         }
         match Parser::new(text.as_bytes(), &ParserOptions::default()).parse_program() {
-            Ok(program) => program.complete_commands.iter().flat_map(|list| self.list(list, depth)).collect(),
+            Ok(program) => program
+                .complete_commands
+                .iter()
+                .flat_map(|list| self.list(list, depth))
+                .collect(),
             Err(_) => {
                 self.guess(text, depth);
                 Printed::new()
@@ -50,10 +65,19 @@ impl Script {
 
     /// A shell runs the lines before a syntax error, and takes some text that the parser doesn't.
     fn guess(&mut self, text: &str, depth: usize) {
-        self.doubt.add(Use { unquoted: true, arithmetic: text.contains("(("), code: false });
+        self.doubt.add(Use {
+            unquoted: true,
+            arithmetic: text.contains("(("),
+            code: false,
+        });
         for command in text.split([';', '&', '|', '(', ')', '`', '\n']) {
-            let words = || command.split_whitespace().filter(|word| !matches!(*word, "then" | "do" | "else" | "{"));
-            self.doubt.code |= words().any(|word| programs::runs_code(&Word::new(word, Vec::new()).program()));
+            let words = || {
+                command
+                    .split_whitespace()
+                    .filter(|word| !matches!(*word, "then" | "do" | "else" | "{"))
+            };
+            self.doubt.code |=
+                words().any(|word| programs::runs_code(&Word::new(word, Vec::new()).program()));
             if let Some(program) = words().find(|word| !word.contains('=')) {
                 let names = self.word(program, Use::UNQUOTED, depth);
                 self.mark(&names, Use::CODE);
@@ -64,15 +88,15 @@ impl Script {
     fn list(&mut self, list: &ast::CompoundList, depth: usize) -> Printed {
         let mut printed = Printed::new();
         for ast::CompoundListItem(chain, _) in &list.0 {
-            let rest = chain.additional.iter().map(|(ast::AndOr::And(next) | ast::AndOr::Or(next))| next);
+            let rest = chain
+                .additional
+                .iter()
+                .map(|(ast::AndOr::And(next) | ast::AndOr::Or(next))| next);
             for pipeline in [&chain.first].into_iter().chain(rest) {
                 let mut stages = Vec::new();
-                printed.extend(
-                    pipeline
-                        .seq
-                        .iter()
-                        .fold(Printed::new(), |piped, command| self.command(command, piped, &mut stages, depth)),
-                );
+                printed.extend(pipeline.seq.iter().fold(Printed::new(), |piped, command| {
+                    self.command(command, piped, &mut stages, depth)
+                }));
                 self.pipelines.push(stages);
             }
         }
@@ -88,7 +112,9 @@ impl Script {
     ) -> Printed {
         let (printed, redirects) = match command {
             ast::Command::Simple(simple) => return self.simple(simple, input, stages, depth),
-            ast::Command::Compound(compound, redirects) => (self.compound(compound, depth), redirects),
+            ast::Command::Compound(compound, redirects) => {
+                (self.compound(compound, depth), redirects)
+            }
             ast::Command::Function(function) => {
                 self.functions.push(function.fname.value.clone());
                 (self.compound(&function.body.0, depth), &function.body.1)
@@ -98,7 +124,12 @@ impl Script {
                 (Printed::new(), redirects)
             }
         };
-        input.extend(redirects.iter().flat_map(|list| &list.0).flat_map(|redirect| self.redirect(redirect, depth)));
+        input.extend(
+            redirects
+                .iter()
+                .flat_map(|list| &list.0)
+                .flat_map(|redirect| self.redirect(redirect, depth)),
+        );
         self.copy(&input, programs::STANDARD_INPUT);
         stages.push(Vec::new());
         printed
@@ -111,7 +142,10 @@ impl Script {
                 Vec::new()
             }
             CompoundCommand::ArithmeticForClause(clause) => {
-                for part in [&clause.initializer, &clause.condition, &clause.updater].into_iter().flatten() {
+                for part in [&clause.initializer, &clause.condition, &clause.updater]
+                    .into_iter()
+                    .flatten()
+                {
                     self.arithmetic(&part.value, depth);
                 }
                 vec![&clause.body.list]
@@ -120,9 +154,10 @@ impl Script {
             CompoundCommand::Subshell(subshell) => vec![&subshell.list],
             CompoundCommand::ForClause(clause) => {
                 let values: Vec<_> = match &clause.values {
-                    Some(values) => {
-                        values.iter().flat_map(|value| self.word(&value.value, Use::UNQUOTED, depth)).collect()
-                    }
+                    Some(values) => values
+                        .iter()
+                        .flat_map(|value| self.word(&value.value, Use::UNQUOTED, depth))
+                        .collect(),
                     None => vec![POSITIONAL.into()],
                 };
                 self.mark(&values, Use::QUOTED);
@@ -130,15 +165,30 @@ impl Script {
                 vec![&clause.body.list]
             }
             CompoundCommand::CaseClause(clause) => {
-                for word in clause.cases.iter().flat_map(|case| &case.patterns).chain([&clause.value]) {
+                for word in clause
+                    .cases
+                    .iter()
+                    .flat_map(|case| &case.patterns)
+                    .chain([&clause.value])
+                {
                     self.word(&word.value, Use::QUOTED, depth);
                 }
-                clause.cases.iter().filter_map(|case| case.cmd.as_ref()).collect()
+                clause
+                    .cases
+                    .iter()
+                    .filter_map(|case| case.cmd.as_ref())
+                    .collect()
             }
             CompoundCommand::IfClause(clause) => {
-                let others =
-                    clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
-                [&clause.condition, &clause.then].into_iter().chain(others).collect()
+                let others = clause
+                    .elses
+                    .iter()
+                    .flatten()
+                    .flat_map(|other| other.condition.iter().chain([&other.body]));
+                [&clause.condition, &clause.then]
+                    .into_iter()
+                    .chain(others)
+                    .collect()
             }
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
                 vec![&clause.0, &clause.1.list]
@@ -147,7 +197,10 @@ impl Script {
                 return self.command(&coprocess.body, Printed::new(), &mut Vec::new(), depth);
             }
         };
-        lists.into_iter().flat_map(|list| self.list(list, depth)).collect()
+        lists
+            .into_iter()
+            .flat_map(|list| self.list(list, depth))
+            .collect()
     }
 
     fn test(&mut self, test: &ExtendedTestExpr, depth: usize) {
@@ -157,7 +210,9 @@ impl Script {
                 self.test(left, depth);
                 self.test(right, depth);
             }
-            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => self.test(inner, depth),
+            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => {
+                self.test(inner, depth)
+            }
             ExtendedTestExpr::UnaryTest(predicate, word) => {
                 let names = self.word(&word.value, Use::QUOTED, depth);
                 if matches!(predicate, UnaryPredicate::ShellVariableIsSetAndAssigned) {
@@ -173,7 +228,9 @@ impl Script {
                 | Is::ArithmeticGreaterThanOrEqualTo,
                 left,
                 right,
-            ) => [left, right].into_iter().for_each(|side| self.arithmetic(&side.value, depth)),
+            ) => [left, right]
+                .into_iter()
+                .for_each(|side| self.arithmetic(&side.value, depth)),
             ExtendedTestExpr::BinaryTest(_, left, right) => {
                 for side in [left, right] {
                     self.word(&side.value, Use::QUOTED, depth);
@@ -185,7 +242,11 @@ impl Script {
     /// Returns the variables that it feeds to standard input.
     fn redirect(&mut self, redirect: &IoRedirect, depth: usize) -> Printed {
         match redirect {
-            IoRedirect::File(_, _, IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word))
+            IoRedirect::File(
+                _,
+                _,
+                IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word),
+            )
             | IoRedirect::OutputAndError(word, _) => {
                 self.word(&word.value, Use::QUOTED, depth);
                 Printed::new()
@@ -197,12 +258,15 @@ impl Script {
                 self.quoted_text(&document.doc.value, depth)
             }
             IoRedirect::HereString(_, word) => self.word(&word.value, Use::QUOTED, depth),
-            IoRedirect::File(_, _, IoFileRedirectTarget::Fd(_)) | IoRedirect::HereDocument(..) => Printed::new(),
+            IoRedirect::File(_, _, IoFileRedirectTarget::Fd(_)) | IoRedirect::HereDocument(..) => {
+                Printed::new()
+            }
         }
     }
 
     fn assignment(&mut self, assignment: &ast::Assignment, depth: usize) -> Printed {
-        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) = &assignment.name;
+        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) =
+            &assignment.name;
         if let AssignmentName::ArrayElementName(_, index) = &assignment.name {
             self.arithmetic(index, depth);
         }
@@ -211,7 +275,9 @@ impl Script {
             AssignmentValue::Scalar(word) => names = self.word(&word.value, Use::QUOTED, depth),
             AssignmentValue::Array(items) => {
                 for (index, word) in items {
-                    index.iter().for_each(|index| self.arithmetic(&index.value, depth));
+                    index
+                        .iter()
+                        .for_each(|index| self.arithmetic(&index.value, depth));
                     names.extend(self.word(&word.value, Use::UNQUOTED, depth));
                 }
             }
@@ -230,10 +296,15 @@ impl Script {
         let name = simple.word_or_name.clone().map(Item::Word);
         let prefix = simple.prefix.iter().flat_map(|prefix| &prefix.0);
         let mut words: Vec<Word> = Vec::new();
-        for item in prefix.chain(&name).chain(simple.suffix.iter().flat_map(|suffix| &suffix.0)) {
+        for item in prefix
+            .chain(&name)
+            .chain(simple.suffix.iter().flat_map(|suffix| &suffix.0))
+        {
             match item {
                 Item::IoRedirect(redirect) => input.extend(self.redirect(redirect, depth)),
-                Item::AssignmentWord(assignment, _) if words.is_empty() => drop(self.assignment(assignment, depth)),
+                Item::AssignmentWord(assignment, _) if words.is_empty() => {
+                    drop(self.assignment(assignment, depth))
+                }
                 Item::AssignmentWord(assignment, word) => {
                     let mut variables = self.assignment(assignment, depth);
                     // To `make X=$Y` it is a word like any other.
@@ -242,8 +313,13 @@ impl Script {
                     }
                     words.push(Word::new(&word.value, variables));
                 }
-                Item::Word(word) => words.push(Word::new(&word.value, self.word(&word.value, Use::UNQUOTED, depth))),
-                Item::ProcessSubstitution(_, subshell) => input.extend(self.list(&subshell.list, depth)),
+                Item::Word(word) => words.push(Word::new(
+                    &word.value,
+                    self.word(&word.value, Use::UNQUOTED, depth),
+                )),
+                Item::ProcessSubstitution(_, subshell) => {
+                    input.extend(self.list(&subshell.list, depth))
+                }
             }
         }
         stages.push(words.iter().map(|word| word.text.clone()).collect());

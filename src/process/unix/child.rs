@@ -18,7 +18,11 @@ use super::{find_program, plain, reaper};
 use crate::process::{Exit, Launch, SpawnError};
 
 /// A terminal silently drops the rest of a longer line, unless the program has a line editor.
-const LONGEST_LINE: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+const LONGEST_LINE: usize = if cfg!(target_os = "linux") {
+    4095
+} else {
+    1023
+};
 
 /// A started command. Its leader is reaped only on drop, so that the id which names its session
 /// can't pass to a stranger while it may still be signalled.
@@ -39,35 +43,60 @@ impl Child {
         drop(signal(SignalKind::child()));
         let unenforceable = |reason| SpawnError::Sandbox { reason };
         let failure = |error| launch.failure(error);
-        let (ours, theirs) = if launch.interactive { terminal() } else { pipe() }.map_err(failure)?;
-        let interest = if launch.interactive { Interest::READABLE | Interest::WRITABLE } else { Interest::READABLE };
+        let (ours, theirs) = if launch.interactive {
+            terminal()
+        } else {
+            pipe()
+        }
+        .map_err(failure)?;
+        let interest = if launch.interactive {
+            Interest::READABLE | Interest::WRITABLE
+        } else {
+            Interest::READABLE
+        };
         // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` holds it.
         let output = unsafe { AsyncFd::register_with_interest(ours, interest) };
         let output = Arc::new(output.map_err(|error| failure(error.into()))?);
         let mut environment = std::borrow::Cow::Borrowed(&launch.environment);
         let (mut scratch, mut confinement) = (None, None);
         if let Some(sandbox) = &launch.sandbox {
-            let folder = scratch_folder().map_err(|error| unenforceable(format!("no private TMPDIR: {error}")))?;
+            let folder = scratch_folder()
+                .map_err(|error| unenforceable(format!("no private TMPDIR: {error}")))?;
             environment.to_mut().set("TMPDIR", folder.path());
             confinement = Some(Confinement::new(sandbox, folder.path()).map_err(unenforceable)?);
             scratch = Some(folder);
         }
         let start = |program: &std::path::Path, argv: &[String]| {
             let (folder, output, terminal) = (&*launch.folder, theirs.as_fd(), launch.interactive);
-            let spawn = Spawn { program, argv, folder, environment: &environment, output, terminal };
-            confinement.as_ref().map_or_else(|| spawn.start(), |confinement| confinement.start(&spawn))
+            let spawn = Spawn {
+                program,
+                argv,
+                folder,
+                environment: &environment,
+                output,
+                terminal,
+            };
+            confinement
+                .as_ref()
+                .map_or_else(|| spawn.start(), |confinement| confinement.start(&spawn))
         };
         let through_shell = || {
             let argv = launch.argv();
             let program = argv[0].contains('/').then(|| argv[0].clone().into());
-            let program = program.or_else(|| find_program(&argv[0], environment.get("PATH"), &launch.folder));
+            let program =
+                program.or_else(|| find_program(&argv[0], environment.get("PATH"), &launch.folder));
             start(&program.ok_or(io::ErrorKind::NotFound)?, &argv)
         };
         // Whatever goes wrong without sh, such as a script with no `#!`, is for sh to handle.
         let direct = plain::command(launch).and_then(|(program, argv)| start(&program, &argv).ok());
         let leader = direct.map_or_else(through_shell, Ok).map_err(failure)?;
         reaper::watch(leader);
-        Ok(Self { leader, output, interactive: launch.interactive, scratch })
+        Ok(Self {
+            leader,
+            output,
+            interactive: launch.interactive,
+            scratch,
+        })
     }
 
     pub fn input(&self) -> Option<Input> {
@@ -77,7 +106,12 @@ impl Child {
     /// Zero once every writer has gone.
     pub async fn read(&self, buffer: &mut [u8]) -> usize {
         // A terminal reports its last writer's leaving as an error.
-        self.output.async_io(Interest::READABLE, |fd| Ok(rustix::io::read(fd, &mut *buffer)?)).await.unwrap_or(0)
+        self.output
+            .async_io(Interest::READABLE, |fd| {
+                Ok(rustix::io::read(fd, &mut *buffer)?)
+            })
+            .await
+            .unwrap_or(0)
     }
 
     /// Lets a command that prints a lot run ahead of its reader.
@@ -122,15 +156,24 @@ impl Drop for Child {
 
 impl Input {
     pub async fn send(&self, mut bytes: &[u8]) -> io::Result<()> {
-        let is_by_line =
-            || termios::tcgetattr(self.0.get_ref()).is_ok_and(|now| now.local_modes.contains(LocalModes::ICANON));
-        if bytes.split(|byte| *byte == b'\n').any(|line| line.len() > LONGEST_LINE) && is_by_line() {
+        let is_by_line = || {
+            termios::tcgetattr(self.0.get_ref())
+                .is_ok_and(|now| now.local_modes.contains(LocalModes::ICANON))
+        };
+        if bytes
+            .split(|byte| *byte == b'\n')
+            .any(|line| line.len() > LONGEST_LINE)
+            && is_by_line()
+        {
             return Err(io::Error::other(format!(
                 "its terminal takes {LONGEST_LINE} bytes a line. Send shorter lines"
             )));
         }
         while !bytes.is_empty() {
-            let written = self.0.async_io(Interest::WRITABLE, |fd| Ok(rustix::io::write(fd, bytes)?)).await?;
+            let written = self
+                .0
+                .async_io(Interest::WRITABLE, |fd| Ok(rustix::io::write(fd, bytes)?))
+                .await?;
             bytes = &bytes[written..];
         }
         Ok(())
@@ -161,6 +204,14 @@ fn terminal() -> io::Result<(OwnedFd, OwnedFd)> {
     let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
     let theirs = rustix::fs::open(ptsname(&ours, Vec::new())?, flags, Mode::empty())?;
     // Wide, so that a line editor neither wraps nor scrolls what it echoes.
-    termios::tcsetwinsize(&theirs, Winsize { ws_row: 50, ws_col: 4000, ws_xpixel: 0, ws_ypixel: 0 })?;
+    termios::tcsetwinsize(
+        &theirs,
+        Winsize {
+            ws_row: 50,
+            ws_col: 4000,
+            ws_xpixel: 0,
+            ws_ypixel: 0,
+        },
+    )?;
     Ok((ours, theirs))
 }

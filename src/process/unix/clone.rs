@@ -28,7 +28,10 @@ impl Strings {
         self.starts.push(self.bytes.len());
         for part in parts {
             if part.as_bytes().contains(&0) {
-                return Err(io::Error::new(io::ErrorKind::InvalidInput, "a word or variable holds a NUL"));
+                return Err(io::Error::new(
+                    io::ErrorKind::InvalidInput,
+                    "a word or variable holds a NUL",
+                ));
             }
             self.bytes.extend_from_slice(part.as_bytes());
         }
@@ -37,7 +40,10 @@ impl Strings {
     }
 
     fn pointers(&self) -> Vec<*const c_char> {
-        let strings = self.starts.iter().map(|&start| self.bytes[start..].as_ptr().cast());
+        let strings = self
+            .starts
+            .iter()
+            .map(|&start| self.bytes[start..].as_ptr().cast());
         strings.chain([std::ptr::null()]).collect()
     }
 }
@@ -52,13 +58,23 @@ impl Spawn<'_> {
     /// `setup` runs in the child. It may only make system calls: no allocating, locking or panicking.
     pub unsafe fn start_after(&self, setup: impl Fn() -> io::Result<()>) -> io::Result<Pid> {
         let (mut argv, mut variables) = (Strings::default(), Strings::default());
-        self.argv.iter().try_for_each(|word| argv.push(&[word.as_ref()]))?;
-        self.environment.iter().try_for_each(|(name, value)| variables.push(&[name, "=".as_ref(), value]))?;
+        self.argv
+            .iter()
+            .try_for_each(|word| argv.push(&[word.as_ref()]))?;
+        self.environment
+            .iter()
+            .try_for_each(|(name, value)| variables.push(&[name, "=".as_ref(), value]))?;
         let program = CString::new(self.program.as_os_str().as_bytes())?;
         let folder = CString::new(self.folder.as_os_str().as_bytes())?;
         let (argv_pointers, variable_pointers) = (argv.pointers(), variables.pointers());
         let become_command = || {
-            let open_null = || rustix::fs::open(c"/dev/null", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty());
+            let open_null = || {
+                rustix::fs::open(
+                    c"/dev/null",
+                    OFlags::RDONLY | OFlags::CLOEXEC,
+                    Mode::empty(),
+                )
+            };
             let null = (!self.terminal).then(open_null).transpose()?;
             dup2_stdin(null.as_ref().map_or(self.output, AsFd::as_fd))?;
             dup2_stdout(self.output)?;
@@ -70,7 +86,11 @@ impl Spawn<'_> {
             unsafe {
                 // Rust ignores SIGPIPE, and the command would inherit that.
                 libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-                libc::execve(program.as_ptr(), argv_pointers.as_ptr(), variable_pointers.as_ptr());
+                libc::execve(
+                    program.as_ptr(),
+                    argv_pointers.as_ptr(),
+                    variable_pointers.as_ptr(),
+                );
             }
             Err(io::Error::last_os_error())
         };
@@ -96,15 +116,27 @@ unsafe fn run_in_child(become_command: &dyn Fn() -> io::Result<Infallible>) -> i
         errand.failure = (errand.become_command)().err();
         127
     }
-    let mut errand = Errand { become_command, failure: None };
+    let mut errand = Errand {
+        become_command,
+        failure: None,
+    };
     let mut stack = Box::<[u128]>::new_uninit_slice(STACK_BYTES / size_of::<u128>());
     let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
     // SAFETY: the stack is aligned, and CLONE_VFORK holds this thread until the child is done with it.
-    let id = unsafe { libc::clone(child, stack.as_mut_ptr_range().end.cast(), flags, (&raw mut errand).cast()) };
+    let id = unsafe {
+        libc::clone(
+            child,
+            stack.as_mut_ptr_range().end.cast(),
+            flags,
+            (&raw mut errand).cast(),
+        )
+    };
     let id = Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error)?;
     match errand.failure {
         Some(error) => {
-            let _ = rustix::io::retry_on_intr(|| rustix::process::waitpid(Some(id), WaitOptions::empty()));
+            let _ = rustix::io::retry_on_intr(|| {
+                rustix::process::waitpid(Some(id), WaitOptions::empty())
+            });
             Err(error)
         }
         None => Ok(id),

@@ -34,18 +34,25 @@ pub fn default_shell() -> Vec<String> {
 
 /// Searches as sh does from `folder`: the first executable file wins.
 pub fn find_program(name: &str, path: Option<&OsStr>, folder: &Path) -> Option<PathBuf> {
-    let runnable = |file: &Path| rustix::fs::access(file, Access::EXEC_OK).is_ok() && file.is_file();
+    let runnable =
+        |file: &Path| rustix::fs::access(file, Access::EXEC_OK).is_ok() && file.is_file();
     if name.contains('/') {
         return runnable(&folder.join(name)).then(|| name.into());
     }
-    std::env::split_paths(path?).map(|entry| entry.join(name)).find(|file| runnable(&folder.join(file)))
+    std::env::split_paths(path?)
+        .map(|entry| entry.join(name))
+        .find(|file| runnable(&folder.join(file)))
 }
 
 /// Listens from now on, and resolves to the exit code that suits the signal received.
 pub fn termination() -> impl Future<Output = u8> {
     let listen = |kind| signal(kind).expect("these signals can be caught");
-    let [mut hangup, mut interrupt, mut terminate] =
-        [SignalKind::hangup(), SignalKind::interrupt(), SignalKind::terminate()].map(listen);
+    let [mut hangup, mut interrupt, mut terminate] = [
+        SignalKind::hangup(),
+        SignalKind::interrupt(),
+        SignalKind::terminate(),
+    ]
+    .map(listen);
     async move {
         tokio::select! {
             _ = hangup.recv() => 129,

@@ -23,7 +23,9 @@ pub fn watch(leader: Pid) {
     // The helper starts beside the first command and not before it, which would delay that command.
     let pipe = PIPE.get_or_init(|| {
         let complain = |error: &io::Error| {
-            crate::stderr::say(format_args!("commands would outlive a SIGKILL, as the helper didn't start: {error}"));
+            crate::stderr::say(format_args!(
+                "commands would outlive a SIGKILL, as the helper didn't start: {error}"
+            ));
         };
         spawn(leader).inspect_err(complain).ok()
     });
@@ -38,11 +40,22 @@ fn spawn(first: Pid) -> io::Result<PipeWriter> {
     let (reader, writer) = io::pipe()?;
     tell(Some(&writer), first.as_raw_pid());
     // This path still works after an upgrade has replaced the file.
-    let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+    let program = if cfg!(target_os = "linux") {
+        "/proc/self/exe".into()
+    } else {
+        std::env::current_exe()?
+    };
     let mut command = Command::new(program);
-    command.arg0("mcp-cli").args([FLAG, &std::process::id().to_string()]).process_group(0);
+    command
+        .arg0("mcp-cli")
+        .args([FLAG, &std::process::id().to_string()])
+        .process_group(0);
     command.env_clear().env("TMPDIR", std::env::temp_dir());
-    command.stdin(reader).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    command
+        .stdin(reader)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()?;
     Ok(writer)
 }
 
@@ -63,11 +76,18 @@ pub fn run_reaper_if_asked() {
     if arguments.next().is_none_or(|first| first != FLAG) {
         return;
     }
-    let server = arguments.next().and_then(|id| Pid::from_raw(id.to_str()?.parse::<u32>().ok()?.try_into().ok()?));
+    let server = arguments
+        .next()
+        .and_then(|id| Pid::from_raw(id.to_str()?.parse::<u32>().ok()?.try_into().ok()?));
     let mut live = HashSet::new();
     let mut buffer = vec![0; 64 * 1024];
     while let Ok(length @ 1..) = io::stdin().read(&mut buffer) {
-        for message in buffer[..length].as_chunks().0.iter().map(|bytes| i32::from_ne_bytes(*bytes)) {
+        for message in buffer[..length]
+            .as_chunks()
+            .0
+            .iter()
+            .map(|bytes| i32::from_ne_bytes(*bytes))
+        {
             if message > 1 {
                 live.insert(message)
             } else {
@@ -88,10 +108,18 @@ pub fn run_reaper_if_asked() {
 
 fn remove_scratch_folders(server: Pid) {
     let prefix = scratch_prefix(server);
-    for entry in std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
+    for entry in std::fs::read_dir(std::env::temp_dir())
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         // The prefix, then tempfile's six random characters.
         let name = entry.file_name();
-        if name.to_str().and_then(|name| name.strip_prefix(&prefix)).is_some_and(|rest| rest.len() == 6) {
+        if name
+            .to_str()
+            .and_then(|name| name.strip_prefix(&prefix))
+            .is_some_and(|rest| rest.len() == 6)
+        {
             let _ = std::fs::remove_dir_all(entry.path());
         }
     }

@@ -38,8 +38,12 @@ impl Confinement {
         let scratch = [scratch.canonicalize().map_err(|error| error.to_string())?];
         let mut profile = format!("{BASE}{}", if sandbox.network { NETWORK } else { "" });
         let mut words = vec![SANDBOX_EXEC.to_owned()];
-        let granted_in_hidden: Vec<PathBuf> =
-            sandbox.write.iter().filter(|path| sandbox.hides(path)).cloned().collect();
+        let granted_in_hidden: Vec<PathBuf> = sandbox
+            .write
+            .iter()
+            .filter(|path| sandbox.hides(path))
+            .cloned()
+            .collect();
         let rules: [(&str, &[PathBuf]); 5] = [
             ("allow file-write*", &sandbox.write),
             ("allow file-write*", &scratch),
@@ -60,7 +64,17 @@ impl Confinement {
     }
 
     pub fn start(&self, spawn: &Spawn) -> io::Result<Pid> {
-        let argv = [&self.0[..], &[spawn.program.display().to_string()], &spawn.argv[1..]].concat();
-        Spawn { program: Path::new(SANDBOX_EXEC), argv: &argv, ..*spawn }.start()
+        let argv = [
+            &self.0[..],
+            &[spawn.program.display().to_string()],
+            &spawn.argv[1..],
+        ]
+        .concat();
+        Spawn {
+            program: Path::new(SANDBOX_EXEC),
+            argv: &argv,
+            ..*spawn
+        }
+        .start()
     }
 }

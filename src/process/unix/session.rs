@@ -23,7 +23,10 @@ pub struct Stopping {
 impl Stopping {
     pub fn begin(leaders: impl IntoIterator<Item = Pid>) -> Self {
         let sessions = leaders.into_iter().map(Pid::as_raw_pid).collect();
-        let mut stopping = Self { sessions, began: Instant::now() };
+        let mut stopping = Self {
+            sessions,
+            began: Instant::now(),
+        };
         let members = stopping.members();
         stopping.signal(&members, Signal::TERM);
         // A stopped process acts on TERM only once it runs again.
@@ -45,11 +48,16 @@ impl Stopping {
 
     fn signal(&self, members: &[Process], signal: Signal) {
         // A signal to the group also reaches a child forked since the members were listed.
-        for leader in self.sessions.iter().filter_map(|&session| Pid::from_raw(session)) {
+        for leader in self
+            .sessions
+            .iter()
+            .filter_map(|&session| Pid::from_raw(session))
+        {
             let _ = kill_process_group(leader, signal);
         }
         let in_own_group = |member: &&Process| {
-            rustix::process::getpgid(Some(member.id)).is_ok_and(|group| group.as_raw_pid() != member.session)
+            rustix::process::getpgid(Some(member.id))
+                .is_ok_and(|group| group.as_raw_pid() != member.session)
         };
         for member in members.iter().filter(in_own_group) {
             let _ = kill_process(member.id, signal);
@@ -59,14 +67,19 @@ impl Stopping {
     fn members(&mut self) -> Vec<Process> {
         let (mut members, mut others) = (Vec::new(), living());
         loop {
-            let ids: HashSet<i32> = members.iter().map(|member: &Process| member.id.as_raw_pid()).collect();
-            let belongs =
-                |process: &mut Process| self.sessions.contains(&process.session) || ids.contains(&process.parent);
+            let ids: HashSet<i32> = members
+                .iter()
+                .map(|member: &Process| member.id.as_raw_pid())
+                .collect();
+            let belongs = |process: &mut Process| {
+                self.sessions.contains(&process.session) || ids.contains(&process.parent)
+            };
             members.extend(others.extract_if(.., belongs));
             if members.len() == ids.len() {
                 return members;
             }
-            self.sessions.extend(members.iter().map(|member| member.session));
+            self.sessions
+                .extend(members.iter().map(|member| member.session));
         }
     }
 }
@@ -82,26 +95,44 @@ fn living() -> Vec<Process> {
         let stat = String::from_utf8_lossy(&stat);
         let mut fields = stat.rsplit_once(") ")?.1.split(' ');
         fields.next().filter(|state| *state != "Z")?;
-        Some(Process { id, parent: fields.next()?.parse().ok()?, session: fields.nth(1)?.parse().ok()? })
+        Some(Process {
+            id,
+            parent: fields.next()?.parse().ok()?,
+            session: fields.nth(1)?.parse().ok()?,
+        })
     };
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+    std::fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(read)
+        .collect()
 }
 
 #[cfg(target_os = "macos")]
 fn living() -> Vec<Process> {
     let mut ids = vec![0; 64 * 1024];
     // SAFETY: the size passed is the buffer's, in bytes.
-    let count = unsafe { libc::proc_listallpids(ids.as_mut_ptr().cast(), size_of_val(&ids[..]) as i32) };
+    let count =
+        unsafe { libc::proc_listallpids(ids.as_mut_ptr().cast(), size_of_val(&ids[..]) as i32) };
     let read = |&id: &i32| {
         let size = size_of::<libc::proc_bsdinfo>() as i32;
         // SAFETY: the struct is plain data, and the size passed is its own.
         let (info, filled, session) = unsafe {
             let mut info: libc::proc_bsdinfo = std::mem::zeroed();
-            let filled = libc::proc_pidinfo(id, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size);
+            let filled =
+                libc::proc_pidinfo(id, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size);
             (info, filled, libc::getsid(id))
         };
         (filled == size && info.pbi_status != libc::SZOMB && session > 0).then_some(())?;
-        Some(Process { id: Pid::from_raw(id)?, parent: info.pbi_ppid as i32, session })
+        Some(Process {
+            id: Pid::from_raw(id)?,
+            parent: info.pbi_ppid as i32,
+            session,
+        })
     };
-    ids.iter().take(count.max(0) as usize).filter_map(read).collect()
+    ids.iter()
+        .take(count.max(0) as usize)
+        .filter_map(read)
+        .collect()
 }

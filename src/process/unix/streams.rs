@@ -3,7 +3,10 @@ use std::os::unix::net::UnixStream;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
-type Streams = (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>);
+type Streams = (
+    Box<dyn AsyncRead + Send + Unpin>,
+    Box<dyn AsyncWrite + Send + Unpin>,
+);
 
 /// The server's own stdin and stdout, where they are sockets, as clients written in Node make them.
 /// Driving them from the event loop saves two thread hand-offs a message.
@@ -16,6 +19,9 @@ pub fn standard_streams() -> Option<Streams> {
         socket.set_nonblocking(true).ok()?;
         tokio::net::UnixStream::from_std(socket).ok()
     };
-    let (input, output) = (socket(std::io::stdin().as_fd())?, socket(std::io::stdout().as_fd())?);
+    let (input, output) = (
+        socket(std::io::stdin().as_fd())?,
+        socket(std::io::stdout().as_fd())?,
+    );
     Some((Box::new(drive(input)?), Box::new(drive(output)?)))
 }

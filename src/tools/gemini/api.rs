@@ -19,14 +19,21 @@ const LARGEST_UPLOAD: u64 = 50 * 1024 * 1024;
 pub async fn perform(operation: Operation, work: &mut Work) -> Result<(), Failure> {
     work.client.readiness()?;
     // A page token is the server's own, and must go back as it came.
-    for (_, value) in work.input.0.iter_mut().filter(|(name, _)| *name != "pageToken") {
+    for (_, value) in work
+        .input
+        .0
+        .iter_mut()
+        .filter(|(name, _)| *name != "pageToken")
+    {
         *value = work.run.secrets.mask_json(value);
     }
     if let Some(model) = work.input.text("modelName") {
         work.client.models = vec![Call::resource("models", model)?.replacen("models/", "", 1)];
     }
     let result = match operation {
-        Operation::Generate | Operation::Stream | Operation::Chat => return generate(operation, work).await,
+        Operation::Generate | Operation::Stream | Operation::Chat => {
+            return generate(operation, work).await;
+        }
         Operation::StartChat => {
             let mut body = settings(work, json!({}))?;
             body["contents"] = work.input.0.get("history").cloned().unwrap_or(json!([]));
@@ -35,20 +42,42 @@ pub async fn perform(operation: Operation, work: &mut Work) -> Result<(), Failur
         }
         Operation::Upload => upload(work).await?,
         Operation::CreateCache => {
-            let body = settings(work, json!({ "model": Call::resource("models", &work.client.models[0])? }))?;
-            work.client.request(Call::new("POST", "cachedContents", Some(&body))).await?
+            let body = settings(
+                work,
+                json!({ "model": Call::resource("models", &work.client.models[0])? }),
+            )?;
+            work.client
+                .request(Call::new("POST", "cachedContents", Some(&body)))
+                .await?
         }
         Operation::List(collection) => {
-            let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-            let query =
-                ["pageSize", "pageToken"].into_iter().filter_map(|name| Some((name, text(work.input.0.get(name)?))));
-            work.client.request(Call { query: query.collect(), ..Call::new("GET", collection, None) }).await?
+            let text = |value: &Value| {
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), String::from)
+            };
+            let query = ["pageSize", "pageToken"]
+                .into_iter()
+                .filter_map(|name| Some((name, text(work.input.0.get(name)?))));
+            work.client
+                .request(Call {
+                    query: query.collect(),
+                    ..Call::new("GET", collection, None)
+                })
+                .await?
         }
         Operation::On(method, collection, argument) => {
             let name = Call::resource(collection, work.input.required(argument))?;
             let body = work.input.text("ttl").map(|ttl| json!({ "ttl": ttl }));
-            let result = work.client.request(Call::new(method, &name, body.as_ref())).await?;
-            if method == "DELETE" { json!({ "deleted": name }) } else { result }
+            let result = work
+                .client
+                .request(Call::new(method, &name, body.as_ref()))
+                .await?;
+            if method == "DELETE" {
+                json!({ "deleted": name })
+            } else {
+                result
+            }
         }
     };
     work.say(&format!("{result:#}"));
@@ -64,10 +93,14 @@ fn settings(work: &Work, mut body: Value) -> Result<Value, Failure> {
             "cacheName" => body["cachedContent"] = Call::resource("cachedContents", text)?.into(),
             "functionDeclarations" => body["tools"] = json!([{ "functionDeclarations": value }]),
             // Key by key, so that a message keeps the rest of its chat's.
-            "generationConfig" => {
-                value.as_object().into_iter().flatten().for_each(|(key, value)| body[name][key] = value.clone())
+            "generationConfig" => value
+                .as_object()
+                .into_iter()
+                .flatten()
+                .for_each(|(key, value)| body[name][key] = value.clone()),
+            "safetySettings" | "toolConfig" | "contents" | "ttl" | "displayName" => {
+                body[name] = value.clone()
             }
-            "safetySettings" | "toolConfig" | "contents" | "ttl" | "displayName" => body[name] = value.clone(),
             _ => {}
         }
     }
@@ -75,39 +108,76 @@ fn settings(work: &Work, mut body: Value) -> Result<Value, Failure> {
 }
 
 async fn generate(operation: Operation, work: &mut Work) -> Result<(), Failure> {
-    let chat = work.input.text("sessionId").map(|id| work.memory.chats.find(id)).transpose()?;
+    let chat = work
+        .input
+        .text("sessionId")
+        .map(|id| work.memory.chats.find(id))
+        .transpose()?;
     let mut chat = match &chat {
         Some(chat) => Some(chat.lock().await),
         None => None,
     };
-    let mut body = settings(work, chat.as_ref().map_or(json!({ "contents": [] }), |chat| chat.body.clone()))?;
+    let mut body = settings(
+        work,
+        chat.as_ref()
+            .map_or(json!({ "contents": [] }), |chat| chat.body.clone()),
+    )?;
     if let Some(chat) = &chat {
         work.client.models = chat.models.clone();
     }
     if body["generationConfig"].get("maxOutputTokens").is_none() {
         body["generationConfig"]["maxOutputTokens"] = work.client.max_output_tokens.into();
     }
-    let said = work.input.text("prompt").or(work.input.text("message")).map(|text| json!({ "text": text }));
-    let results = work.input.0.get("functionResponses").and_then(Value::as_array).into_iter().flatten();
-    let mut parts: Vec<_> =
-        said.into_iter().chain(results.map(|result| json!({ "functionResponse": result }))).collect();
-    let append = |body: &mut Value, turn| body["contents"].as_array_mut().map(|contents| contents.push(turn));
+    let said = work
+        .input
+        .text("prompt")
+        .or(work.input.text("message"))
+        .map(|text| json!({ "text": text }));
+    let results = work
+        .input
+        .0
+        .get("functionResponses")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten();
+    let mut parts: Vec<_> = said
+        .into_iter()
+        .chain(results.map(|result| json!({ "functionResponse": result })))
+        .collect();
+    let append = |body: &mut Value, turn| {
+        body["contents"]
+            .as_array_mut()
+            .map(|contents| contents.push(turn))
+    };
     if parts.is_empty() {
         return Err("`functionResponses` is empty. Give one for each call".into());
     }
     let new_bytes = json!(parts).to_string().len();
     work.client.check_budget(new_bytes)?;
-    work.client.check_budget(body.to_string().len() + new_bytes).map_err(|reason| match chat {
-        Some(_) => "this chat has outgrown `maxInputTokens`. Start another, or raise that".into(),
-        None => reason,
-    })?;
+    work.client
+        .check_budget(body.to_string().len() + new_bytes)
+        .map_err(|reason| match chat {
+            Some(_) => {
+                "this chat has outgrown `maxInputTokens`. Start another, or raise that".into()
+            }
+            None => reason,
+        })?;
     if let Some(name) = work.input.text("fileName") {
-        let file = work.client.request(Call::new("GET", Call::resource("files", name)?, None)).await?;
-        parts.insert(0, json!({ "fileData": { "fileUri": file["uri"], "mimeType": file["mimeType"] } }));
+        let file = work
+            .client
+            .request(Call::new("GET", Call::resource("files", name)?, None))
+            .await?;
+        parts.insert(
+            0,
+            json!({ "fileData": { "fileUri": file["uri"], "mimeType": file["mimeType"] } }),
+        );
     }
     append(&mut body, json!({ "parts": parts, "role": "user" }));
     if matches!(operation, Operation::Stream) {
-        return work.client.stream(&body, |text| work.run.write(text.as_bytes())).await;
+        return work
+            .client
+            .stream(&body, |text| work.run.write(text.as_bytes()))
+            .await;
     }
     let answer = work.client.generate(&body, false).await?;
     work.say(&answer.shown);
@@ -121,32 +191,52 @@ async fn generate(operation: Operation, work: &mut Work) -> Result<(), Failure> 
 }
 
 async fn upload(work: &Work) -> Result<Value, Failure> {
-    let (project, secrets) = (Project::of(&work.client.snapshot).await, work.run.secrets.clone());
+    let (project, secrets) = (
+        Project::of(&work.client.snapshot).await,
+        work.run.secrets.clone(),
+    );
     let written = work.input.required("filePath").to_owned();
     let read = tokio::task::spawn_blocking(move || {
         let path = project.admit(&written)?;
-        let (bytes, mime_type) =
-            read_masked(&path, &secrets).map_err(|reason| format!("{} {reason}", quote(&written)))?;
+        let (bytes, mime_type) = read_masked(&path, &secrets)
+            .map_err(|reason| format!("{} {reason}", quote(&written)))?;
         Ok::<_, Failure>((bytes, mime_type, project.name_of(&path)))
     });
     let (bytes, mime_type, name) = read.await.map_err(|error| error.to_string())??;
     let mime_type = work.input.text("mimeType").unwrap_or(mime_type);
     if !mime_type.contains('/') || !mime_type.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(format!("{} is not a MIME type, such as text/plain", quote(mime_type)));
+        return Err(format!(
+            "{} is not a MIME type, such as text/plain",
+            quote(mime_type)
+        ));
     }
-    work.client.upload(&bytes, mime_type, work.input.text("displayName").unwrap_or(&name)).await
+    work.client
+        .upload(
+            &bytes,
+            mime_type,
+            work.input.text("displayName").unwrap_or(&name),
+        )
+        .await
 }
 
 fn read_masked(path: &Path, secrets: &Secrets) -> Result<(Vec<u8>, &'static str), String> {
     match path.metadata() {
         Ok(metadata) if !metadata.is_file() => return Err("is not a file".into()),
-        Ok(metadata) if metadata.len() > LARGEST_UPLOAD => return Err("is over the limit of 50 MiB".into()),
+        Ok(metadata) if metadata.len() > LARGEST_UPLOAD => {
+            return Err("is over the limit of 50 MiB".into());
+        }
         _ => {}
     }
     let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_UPLOAD).read_to_end(&mut bytes));
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(LARGEST_UPLOAD).read_to_end(&mut bytes));
     read.map_err(|error| format!("can't be read: {error}"))?;
-    let known = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+    let known = match path
+        .extension()
+        .unwrap_or_default()
+        .to_ascii_lowercase()
+        .to_str()
+    {
         Some("pdf") => Some("application/pdf"),
         Some("png") => Some("image/png"),
         Some("jpg" | "jpeg") => Some("image/jpeg"),

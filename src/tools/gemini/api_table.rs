@@ -49,7 +49,10 @@ const TOOLS: [Row; 15] = {
 fn property(name: &str) -> Value {
     let (kind, description) = match name {
         "prompt" | "message" => ("string", "The text to send."),
-        "modelName" => ("string", "A model, such as gemini-3.8-flash. Default: the configured chain."),
+        "modelName" => (
+            "string",
+            "A model, such as gemini-3.8-flash. Default: the configured chain.",
+        ),
         "systemInstruction" => ("string", "Instructions for the model."),
         "sessionId" => ("string", "From gemini_startChat."),
         "filePath" => ("string", "A file in the project that git doesn't ignore."),
@@ -64,7 +67,10 @@ fn property(name: &str) -> Value {
         "toolConfig" => ("object", "The API's ToolConfig."),
         "safetySettings" => ("array", "Objects with category and threshold."),
         "functionDeclarations" => ("array", "Objects with name, description and parameters."),
-        "functionResponses" => ("array", "Objects with name, response, and the call's id if it had one."),
+        "functionResponses" => (
+            "array",
+            "Objects with name, response, and the call's id if it had one.",
+        ),
         _ => ("array", "Turns: objects with role and parts."),
     };
     let mut property = json!({ "type": kind, "description": description });
@@ -75,13 +81,23 @@ fn property(name: &str) -> Value {
 }
 
 pub fn tools() -> impl Iterator<Item = (Operation, Tool)> {
-    TOOLS.into_iter().map(|(operation, name, description, required, optional, risk)| {
-        let required: Vec<_> = required.split_whitespace().collect();
-        let names = required.iter().copied().chain(optional.iter().flat_map(|names| names.split(' ')));
-        let properties: Map<_, _> = names.map(|name| (name.into(), property(name))).collect();
-        (
-            operation,
-            Tool::new(&format!("gemini_{name}"), description, object_schema(properties.into(), &required), risk),
-        )
-    })
+    TOOLS
+        .into_iter()
+        .map(|(operation, name, description, required, optional, risk)| {
+            let required: Vec<_> = required.split_whitespace().collect();
+            let names = required
+                .iter()
+                .copied()
+                .chain(optional.iter().flat_map(|names| names.split(' ')));
+            let properties: Map<_, _> = names.map(|name| (name.into(), property(name))).collect();
+            (
+                operation,
+                Tool::new(
+                    &format!("gemini_{name}"),
+                    description,
+                    object_schema(properties.into(), &required),
+                    risk,
+                ),
+            )
+        })
 }

@@ -34,9 +34,13 @@ pub struct Exchanges(Mutex<VecDeque<Vec<Value>>>);
 
 pub fn tool() -> Tool {
     let properties = json!({ "instruction": { "type": "string", "minLength": 1, "description": "What to find out or do, in plain language." } });
-    let description =
-        "Have Gemini carry out a plain-language request with this project's allowlisted commands, and report back.";
-    Tool::new("ask", description, object_schema(properties, &["instruction"]), Risk::Normal)
+    let description = "Have Gemini carry out a plain-language request with this project's allowlisted commands, and report back.";
+    Tool::new(
+        "ask",
+        description,
+        object_schema(properties, &["instruction"]),
+        Risk::Normal,
+    )
 }
 
 fn allowed(snapshot: &Snapshot) -> Vec<Arc<Command>> {
@@ -44,12 +48,24 @@ fn allowed(snapshot: &Snapshot) -> Vec<Arc<Command>> {
         Some(names) => names.contains(&command.name) && command.risk < Risk::Confirm,
         None => command.risk == Risk::ReadOnly,
     };
-    snapshot.commands.iter().filter(|command| is_listed(command)).cloned().collect()
+    snapshot
+        .commands
+        .iter()
+        .filter(|command| is_listed(command))
+        .cloned()
+        .collect()
 }
 
 /// A function's name must begin with a letter or `_`.
 fn function_name(command: &Command) -> String {
-    let prefix = if command.name.starts_with(|c: char| c.is_ascii_digit() || c == '-') { "_" } else { "" };
+    let prefix = if command
+        .name
+        .starts_with(|c: char| c.is_ascii_digit() || c == '-')
+    {
+        "_"
+    } else {
+        ""
+    };
     format!("{prefix}{}", command.name)
 }
 
@@ -73,7 +89,10 @@ pub async fn answer(work: &mut Work) -> Result<(), Failure> {
         "generationConfig": { "maxOutputTokens": work.client.max_output_tokens },
     });
     let mut earlier = lock(&work.memory.exchanges.0).clone();
-    let mut turns = vec![turn("user", &snapshot.secrets().mask(work.input.required("instruction")))];
+    let mut turns = vec![turn(
+        "user",
+        &snapshot.secrets().mask(work.input.required("instruction")),
+    )];
     let (mut calls, mut failures) = (0, 0);
     loop {
         loop {
@@ -83,9 +102,16 @@ pub async fn answer(work: &mut Work) -> Result<(), Failure> {
                 within => break within?,
             }
         }
-        let answer =
-            work.run.stop_signal().run_until_cancelled(work.client.generate(&body, true)).await.ok_or("stopped")??;
-        answer.finish.clone().inspect_err(|_| work.say(&answer.text()))?;
+        let answer = work
+            .run
+            .stop_signal()
+            .run_until_cancelled(work.client.generate(&body, true))
+            .await
+            .ok_or("stopped")??;
+        answer
+            .finish
+            .clone()
+            .inspect_err(|_| work.say(&answer.text()))?;
         // A thought signature is good only with the model that made it.
         work.client.models = vec![answer.model.clone()];
         turns.push(answer.content.clone());
@@ -97,7 +123,9 @@ pub async fn answer(work: &mut Work) -> Result<(), Failure> {
                 ));
             }
             if failures > MOST_CORRECTIONS {
-                return Err(format!("stopped after {MOST_CORRECTIONS} corrections had failed too"));
+                return Err(format!(
+                    "stopped after {MOST_CORRECTIONS} corrections had failed too"
+                ));
             }
             let (text, failed) = run_call(work, &commands, call).await;
             (calls, failures) = (calls + 1, failures + usize::from(failed));
@@ -109,7 +137,11 @@ pub async fn answer(work: &mut Work) -> Result<(), Failure> {
             results.push(json!({ "functionResponse": result }));
         }
         if results.is_empty() {
-            work.say(&format!("{}\n{}", if calls == 0 { "ran nothing\n" } else { "" }, answer.text()));
+            work.say(&format!(
+                "{}\n{}",
+                if calls == 0 { "ran nothing\n" } else { "" },
+                answer.text()
+            ));
             let mut exchanges = lock(&work.memory.exchanges.0);
             exchanges.push_back(turns);
             if exchanges.len() > REMEMBERED_EXCHANGES {
@@ -123,12 +155,21 @@ pub async fn answer(work: &mut Work) -> Result<(), Failure> {
 
 /// Keeps its start, which says how the command ended, and its end. False if none is long enough.
 fn halve_longest_result(turns: &mut [Value]) -> bool {
-    let parts = turns.iter_mut().filter_map(|turn| turn.get_mut("parts")?.as_array_mut()).flatten();
-    let results = parts.filter_map(|part| part.pointer_mut("/functionResponse/response")?.as_object_mut());
-    let longest = results.flat_map(|result| result.values_mut()).max_by_key(|text| text.as_str().map(str::len));
+    let parts = turns
+        .iter_mut()
+        .filter_map(|turn| turn.get_mut("parts")?.as_array_mut())
+        .flatten();
+    let results = parts.filter_map(|part| {
+        part.pointer_mut("/functionResponse/response")?
+            .as_object_mut()
+    });
+    let longest = results
+        .flat_map(|result| result.values_mut())
+        .max_by_key(|text| text.as_str().map(str::len));
     match longest {
         Some(Value::String(text)) if text.len() >= SHORTEST_HALVED => {
-            let middle = text.floor_char_boundary(text.len() / 4)..text.ceil_char_boundary(text.len() * 3 / 4);
+            let middle = text.floor_char_boundary(text.len() / 4)
+                ..text.ceil_char_boundary(text.len() * 3 / 4);
             text.replace_range(middle, "\n[… left out to fit the budget]\n");
             true
         }
@@ -139,19 +180,43 @@ fn halve_longest_result(turns: &mut [Value]) -> bool {
 /// Passes the same gates as the agent's own call, except that nobody is asked.
 async fn run_call(work: &Work, commands: &[Arc<Command>], call: &Value) -> (String, bool) {
     let name = call["name"].as_str().unwrap_or_default();
-    let command = commands.iter().find(|command| function_name(command) == name);
+    let command = commands
+        .iter()
+        .find(|command| function_name(command) == name);
     let arguments = call["args"].as_object().cloned().unwrap_or_default();
-    let request = Request::new(work.client.snapshot.clone(), command.map_or(name, |command| &command.name), arguments);
-    let caller = Caller::patient(format!("ask, for {}", work.caller_name), work.run.stop_signal().clone());
-    let caller = Caller { explain: Some(Explain::Never), ..caller };
+    let request = Request::new(
+        work.client.snapshot.clone(),
+        command.map_or(name, |command| &command.name),
+        arguments,
+    );
+    let caller = Caller::patient(
+        format!("ask, for {}", work.caller_name),
+        work.run.stop_signal().clone(),
+    );
+    let caller = Caller {
+        explain: Some(Explain::Never),
+        ..caller
+    };
     let reply = match command {
         Some(command) => work.host.call_command(&request, command, &caller).await,
-        None => Err(format!("{} is not among the commands that `ask` may run.", quote(name)).into()),
+        None => Err(format!(
+            "{} is not among the commands that `ask` may run.",
+            quote(name)
+        )
+        .into()),
     };
     let reply = reply.unwrap_or_else(|halt| Reply::refusal(&halt.into_refusal()));
-    let given = if request.arguments.is_empty() { String::new() } else { format!(" {}", json!(request.arguments)) };
+    let given = if request.arguments.is_empty() {
+        String::new()
+    } else {
+        format!(" {}", json!(request.arguments))
+    };
     let called = work.run.secrets.mask(&format!("{}{given}", request.tool));
-    work.say(&escape(&format!("ran {}: {}", clip(&called, 200), reply.ending.lines().next().unwrap_or_default())));
+    work.say(&escape(&format!(
+        "ran {}: {}",
+        clip(&called, 200),
+        reply.ending.lines().next().unwrap_or_default()
+    )));
     let response = work.host.deliver(&request, &caller, &reply, None);
     (response.text.into(), response.is_error)
 }

@@ -37,7 +37,10 @@ impl Chats {
     pub fn find(&self, id: &str) -> Result<Shared, Failure> {
         let mut chats = lock(&self.0);
         chats.retain(|(_, used, _)| used.elapsed() < LONGEST_IDLE);
-        let found = chats.iter().position(|(known, ..)| known == id).and_then(|at| chats.remove(at));
+        let found = chats
+            .iter()
+            .position(|(known, ..)| known == id)
+            .and_then(|at| chats.remove(at));
         let (id, _, chat) = found.ok_or_else(|| {
             format!("there is no chat {}. The latest {MOST_CHATS} last until idle for an hour; start another with gemini_startChat", quote(id))
         })?;

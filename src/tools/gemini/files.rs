@@ -22,27 +22,44 @@ pub struct Project {
 
 /// Also their copies and backups, such as `.env-production`, `prod.env.bak` and `.env~`.
 fn is_dotenv(name: &std::ffi::OsStr) -> bool {
-    name.as_encoded_bytes().split(|byte| *byte == b'.').skip(1).any(|part| {
-        let word = part.split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
-        ["env", "envrc", "flaskenv"].iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
-    })
+    name.as_encoded_bytes()
+        .split(|byte| *byte == b'.')
+        .skip(1)
+        .any(|part| {
+            let word = part
+                .split(|byte| !byte.is_ascii_alphabetic())
+                .next()
+                .unwrap_or_default();
+            ["env", "envrc", "flaskenv"]
+                .iter()
+                .any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+        })
 }
 
 impl Project {
     pub async fn of(snapshot: &Snapshot) -> Self {
         let root = resolve(snapshot.root()).unwrap_or_default();
         let own_files = snapshot.own_files().filter_map(resolve).collect();
-        Self { own_files, repository: Repository::around(&root).await, root }
+        Self {
+            own_files,
+            repository: Repository::around(&root).await,
+            root,
+        }
     }
 
     pub fn name_of(&self, path: &Path) -> String {
-        path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        path.strip_prefix(&self.root)
+            .unwrap_or(path)
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/")
     }
 
     /// The real path of a file or folder that may be read.
     pub fn admit(&self, written: &str) -> Result<PathBuf, String> {
         let refuse = |why: &str| Err(format!("{} {why}", quote(written)));
-        let Some(path) = resolve(&self.root.join(written)).filter(|path| path.starts_with(&self.root)) else {
+        let Some(path) =
+            resolve(&self.root.join(written)).filter(|path| path.starts_with(&self.root))
+        else {
             return refuse("is outside the project");
         };
         let inside = path.strip_prefix(&self.root).unwrap_or(&path);
@@ -66,18 +83,25 @@ impl Project {
     }
 
     fn depth_of(&self, path: &Path) -> usize {
-        path.strip_prefix(&self.repository.top).map_or(0, |inside| inside.iter().count())
+        path.strip_prefix(&self.repository.top)
+            .map_or(0, |inside| inside.iter().count())
     }
 
     /// Starts at the top even for a deep `target`, so that an ignored folder hides all that it holds.
     fn walker(&self, target: &Path) -> WalkBuilder {
-        let (target_depth, target, own_files) = (self.depth_of(target), target.to_owned(), self.own_files.clone());
+        let (target_depth, target, own_files) = (
+            self.depth_of(target),
+            target.to_owned(),
+            self.own_files.clone(),
+        );
         self.repository.walker(move |entry| {
             if entry.depth() <= target_depth {
                 target.starts_with(entry.path())
             } else {
                 !is_dotenv(entry.file_name())
-                    && !own_files.iter().any(|own| own.as_os_str() == entry.path().as_os_str())
+                    && !own_files
+                        .iter()
+                        .any(|own| own.as_os_str() == entry.path().as_os_str())
             }
         })
     }
@@ -93,25 +117,34 @@ impl Project {
     ) -> (Vec<PathBuf>, usize) {
         let folder_depth = self.depth_of(folder);
         let (best, ranked) = (Mutex::new(BinaryHeap::new()), AtomicUsize::new(0));
-        self.walker(folder).max_depth(depth.map(|depth| folder_depth.saturating_add(depth))).build_parallel().run(
-            || {
+        self.walker(folder)
+            .max_depth(depth.map(|depth| folder_depth.saturating_add(depth)))
+            .build_parallel()
+            .run(|| {
                 Box::new(|entry| {
-                    if let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+                    if let Some(entry) = entry
+                        .ok()
+                        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
                         && let Some(rank) = rank(&entry)
                     {
                         ranked.fetch_add(1, Ordering::Relaxed);
-                        let (candidate, mut best) = ((rank, entry.into_path().into_os_string()), lock(&best));
+                        let (candidate, mut best) =
+                            ((rank, entry.into_path().into_os_string()), lock(&best));
                         if best.len() < most {
                             best.push(candidate);
-                        } else if let Some(mut worst) = best.peek_mut().filter(|worst| candidate < **worst) {
+                        } else if let Some(mut worst) =
+                            best.peek_mut().filter(|worst| candidate < **worst)
+                        {
                             *worst = candidate;
                         }
                     }
                     WalkState::Continue
                 })
-            },
-        );
+            });
         let best = std::mem::take(&mut *lock(&best)).into_sorted_vec();
-        (best.into_iter().map(|(_, path)| path.into()).collect(), ranked.into_inner())
+        (
+            best.into_iter().map(|(_, path)| path.into()).collect(),
+            ranked.into_inner(),
+        )
     }
 }

@@ -37,8 +37,24 @@ pub struct Gathered {
 
 /// What a newcomer would open first: a README or manifest, then whatever is nearest the top.
 fn reading_order(entry: &DirEntry) -> Option<i64> {
-    const FIRST: [&str; 6] = ["README", "Cargo.toml", "package.json", "pyproject.toml", "go.mod", "pom.xml"];
-    const LAST: [&str; 8] = [".lock", "-lock.json", "-lock.yaml", ".sum", ".min.js", ".map", ".svg", ".png"];
+    const FIRST: [&str; 6] = [
+        "README",
+        "Cargo.toml",
+        "package.json",
+        "pyproject.toml",
+        "go.mod",
+        "pom.xml",
+    ];
+    const LAST: [&str; 8] = [
+        ".lock",
+        "-lock.json",
+        "-lock.yaml",
+        ".sum",
+        ".min.js",
+        ".map",
+        ".svg",
+        ".png",
+    ];
     let name = entry.file_name().to_str()?;
     let interest = match name {
         _ if FIRST.iter().any(|first| name.starts_with(first)) => -1,
@@ -56,34 +72,58 @@ impl Selection {
         }
     }
 
-    pub fn add_folder(&mut self, project: &Project, folder: &Path, depth: Option<usize>, most: usize) {
+    pub fn add_folder(
+        &mut self,
+        project: &Project,
+        folder: &Path,
+        depth: Option<usize>,
+        most: usize,
+    ) {
         let (files, total) = project.best_files(folder, depth, most, reading_order);
         let name = format!("{}/", project.name_of(folder));
-        self.add_best(files, total, &format!("under {}", if name == "/" { "the project" } else { &name }));
-        self.left_out.extend(depth.map(|depth| format!("anything deeper than {}", count(depth, "level"))));
+        self.add_best(
+            files,
+            total,
+            &format!("under {}", if name == "/" { "the project" } else { &name }),
+        );
+        self.left_out
+            .extend(depth.map(|depth| format!("anything deeper than {}", count(depth, "level"))));
     }
 
     /// Adds the files that hold most of the question's words.
     pub fn add_matching(&mut self, project: &Project, question: &str, most: usize) {
         const COMMON: &str = "the and for are how does what where which why when this that with from into about \
             there used use code project file files explain find show all any can work works";
-        let words = question.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_lowercase);
-        let mut words: Vec<_> =
-            words.filter(|word| word.len() > 2 && !COMMON.split(' ').any(|common| common == word)).take(64).collect();
+        let words = question
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .map(str::to_lowercase);
+        let mut words: Vec<_> = words
+            .filter(|word| word.len() > 2 && !COMMON.split(' ').any(|common| common == word))
+            .take(64)
+            .collect();
         words.sort_unstable();
         words.dedup();
-        let Ok(scanner) = AhoCorasick::builder().ascii_case_insensitive(true).build(&words) else { return };
+        let Ok(scanner) = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(&words)
+        else {
+            return;
+        };
         let (files, total) = project.best_files(&project.root, None, most, |entry| {
-            entry
-                .metadata()
-                .ok()
-                .filter(|metadata| metadata.len() <= LARGEST_SEARCHED && reading_order(entry) < Some(1000))?;
+            entry.metadata().ok().filter(|metadata| {
+                metadata.len() <= LARGEST_SEARCHED && reading_order(entry) < Some(1000)
+            })?;
             let mut hits = vec![0_u32; words.len()];
-            scanner.find_iter(&read_text(entry.path()).ok()?).for_each(|found| hits[found.pattern()] += 1);
+            scanner
+                .find_iter(&read_text(entry.path()).ok()?)
+                .for_each(|found| hits[found.pattern()] += 1);
             let in_name = scanner.find_iter(&project.name_of(entry.path())).count() as i64;
-            let score =
-                hits.iter().filter_map(|hits| hits.checked_ilog2()).map(|more| 8 + i64::from(more.min(4))).sum::<i64>()
-                    + 12 * in_name;
+            let score = hits
+                .iter()
+                .filter_map(|hits| hits.checked_ilog2())
+                .map(|more| 8 + i64::from(more.min(4)))
+                .sum::<i64>()
+                + 12 * in_name;
             (score > 0).then_some(-score)
         });
         if files.is_empty() {
@@ -94,12 +134,20 @@ impl Selection {
 
     fn add_best(&mut self, files: Vec<PathBuf>, total: usize, which: &str) {
         if total > files.len() {
-            self.left_out.push(format!("{} {which}", count(total - files.len(), "more file")));
+            self.left_out.push(format!(
+                "{} {which}",
+                count(total - files.len(), "more file")
+            ));
         }
         files.into_iter().for_each(|file| self.add_file(file, None));
     }
 
-    pub fn gather(self, project: &Project, secrets: &Secrets, mut room: usize) -> Result<Gathered, String> {
+    pub fn gather(
+        self,
+        project: &Project,
+        secrets: &Secrets,
+        mut room: usize,
+    ) -> Result<Gathered, String> {
         let share = self.fair_share(room);
         let mut gathered = Gathered::default();
         let (mut unfitted, mut unreadable) = (Vec::new(), Vec::new());
@@ -116,14 +164,28 @@ impl Selection {
             };
             // Masked whole, since a range could start inside a key.
             let text = secrets.mask_verbatim(&text);
-            let (total, allowance) = (text.lines().count(), if lines.is_some() { room } else { room.min(share) });
+            let (total, allowance) = (
+                text.lines().count(),
+                if lines.is_some() {
+                    room
+                } else {
+                    room.min(share)
+                },
+            );
             let wanted = lines.unwrap_or(1..=usize::MAX);
             if wanted.is_empty() || *wanted.start() == 0 || *wanted.start() > total.max(1) {
-                return Err(format!("{} has {}; name a range within them", quote(&name), count(total, "line")));
+                return Err(format!(
+                    "{} has {}; name a range within them",
+                    quote(&name),
+                    count(total, "line")
+                ));
             }
             let (mut numbered, mut used, mut last) = (String::new(), overhead, wanted.start() - 1);
             let mut shortened = 0;
-            for (number, line) in (1..).zip(text.lines()).filter(|(number, _)| wanted.contains(number)) {
+            for (number, line) in (1..)
+                .zip(text.lines())
+                .filter(|(number, _)| wanted.contains(number))
+            {
                 let start = numbered.len();
                 let _ = writeln!(numbered, "{number}|{}", clip(line, LONGEST_LINE));
                 let size = json!(numbered[start..]).to_string().len() - 2;
@@ -136,15 +198,29 @@ impl Selection {
                 shortened += usize::from(line.len() > LONGEST_LINE);
             }
             if shortened > 0 {
-                gathered.left_out.push(format!("the end of {} in {name}", count(shortened, "long line")));
+                gathered.left_out.push(format!(
+                    "the end of {} in {name}",
+                    count(shortened, "long line")
+                ));
             }
             room -= used;
-            gathered.files.push(json!({ "path": name, "text": numbered }));
+            gathered
+                .files
+                .push(json!({ "path": name, "text": numbered }));
             gathered.sent.push((name, *wanted.start()..=last));
         }
-        for (names, why) in [(unfitted, "over the budget"), (unreadable, "not UTF-8 text, or over 4 MiB")] {
-            let summary = format!("{} {why} ({})", count(names.len(), "file"), clip(&names.join(", "), 300));
-            gathered.left_out.extend((!names.is_empty()).then_some(summary));
+        for (names, why) in [
+            (unfitted, "over the budget"),
+            (unreadable, "not UTF-8 text, or over 4 MiB"),
+        ] {
+            let summary = format!(
+                "{} {why} ({})",
+                count(names.len(), "file"),
+                clip(&names.join(", "), 300)
+            );
+            gathered
+                .left_out
+                .extend((!names.is_empty()).then_some(summary));
         }
         gathered.left_out.extend(self.left_out);
         Ok(gathered)
@@ -152,7 +228,10 @@ impl Selection {
 
     /// The most that one file gets, so that small files go whole and large ones share the rest.
     fn fair_share(&self, mut room: usize) -> usize {
-        let size = |path: &PathBuf| path.metadata().map_or(0, |metadata| metadata.len() as usize * 5 / 4 + 100);
+        let size = |path: &PathBuf| {
+            path.metadata()
+                .map_or(0, |metadata| metadata.len() as usize * 5 / 4 + 100)
+        };
         let mut sizes: Vec<_> = self.wanted.iter().map(|(path, _)| size(path)).collect();
         sizes.sort_unstable();
         for (index, size) in sizes.iter().enumerate() {

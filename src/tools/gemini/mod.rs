@@ -71,7 +71,15 @@ pub async fn ask_gemini(
     request: &Request,
     caller: &Caller,
 ) -> Result<Reply, Halt> {
-    call(Action::Ask, host, memory, request, Input::check(&ask::tool(), &request.arguments)?, caller).await
+    call(
+        Action::Ask,
+        host,
+        memory,
+        request,
+        Input::check(&ask::tool(), &request.arguments)?,
+        caller,
+    )
+    .await
 }
 
 pub async fn call(
@@ -84,29 +92,59 @@ pub async fn call(
 ) -> Result<Reply, Halt> {
     host.gate.admit_gemini(request)?;
     let snapshot = &request.snapshot;
-    let run = host.runs.start_task(&request.tool, snapshot.top.reply_bytes(), snapshot.secrets(), |run| {
-        let (client, stop) = (Client::new(&host.gemini, snapshot), run.stop_signal().clone());
-        let mut work =
-            Work { host: host.clone(), memory: memory.clone(), client, input, run, caller_name: caller.client.clone() };
-        async move {
-            let result = match action {
-                // It sees to its own stop, since a command that it has started must be stopped too.
-                Action::Ask => Some(ask::answer(&mut work).await),
-                Action::Research(task) => stop.run_until_cancelled(research::perform(task, &mut work)).await,
-                Action::Api(operation) => stop.run_until_cancelled(api::perform(operation, &mut work)).await,
+    let run = host.runs.start_task(
+        &request.tool,
+        snapshot.top.reply_bytes(),
+        snapshot.secrets(),
+        |run| {
+            let (client, stop) = (
+                Client::new(&host.gemini, snapshot),
+                run.stop_signal().clone(),
+            );
+            let mut work = Work {
+                host: host.clone(),
+                memory: memory.clone(),
+                client,
+                input,
+                run,
+                caller_name: caller.client.clone(),
             };
-            let ending = result.map_or(Ending::Stopped, |result| result.map_or_else(Ending::Failed, |()| Ending::Done));
-            Outcome { tokens: work.client.tokens_spent(), ..ending.into() }
-        }
-    });
+            async move {
+                let result = match action {
+                    // It sees to its own stop, since a command that it has started must be stopped too.
+                    Action::Ask => Some(ask::answer(&mut work).await),
+                    Action::Research(task) => {
+                        stop.run_until_cancelled(research::perform(task, &mut work))
+                            .await
+                    }
+                    Action::Api(operation) => {
+                        stop.run_until_cancelled(api::perform(operation, &mut work))
+                            .await
+                    }
+                };
+                let ending = result.map_or(Ending::Stopped, |result| {
+                    result.map_or_else(Ending::Failed, |()| Ending::Done)
+                });
+                Outcome {
+                    tokens: work.client.tokens_spent(),
+                    ..ending.into()
+                }
+            }
+        },
+    );
     let outcome = match caller.wait(&run, caller.hand_back, run.ended()).await {
         Waited::Done(outcome) => outcome,
         Waited::Cancelled => run.stop().await,
         Waited::OutOfTime => {
             host.record_later(request, caller, &run);
             let (id, reader) = (host.runs.name(&run), built_in_name(snapshot, "read_output"));
-            let heading = format!("still running: run={id}. Use {reader} with `wait` to get the answer.");
-            return Ok(Reply::success("still running", vec![heading], crate::call::Body::news(&run)));
+            let heading =
+                format!("still running: run={id}. Use {reader} with `wait` to get the answer.");
+            return Ok(Reply::success(
+                "still running",
+                vec![heading],
+                crate::call::Body::news(&run),
+            ));
         }
     };
     Ok(Reply::finished(&run, &outcome, Showing::Start))

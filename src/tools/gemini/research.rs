@@ -94,7 +94,8 @@ pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
         Task::Validate => return validate(work, &Project::of(&work.client.snapshot).await),
         Task::Health => return health(work),
         Task::Directory => {
-            "What does this folder hold, how is it laid out, and how do its parts fit together?".to_owned()
+            "What does this folder hold, how is it laid out, and how do its parts fit together?"
+                .to_owned()
         }
         Task::Quick | Task::Deep => work.input.required("prompt").to_owned(),
     };
@@ -113,10 +114,13 @@ pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
     work.client.check_budget(framing)?;
     let room = work.client.input_bytes() - framing;
     let number = |name| work.input.number(name).map(|number| number as usize);
-    let folder = work
-        .input
-        .text("path")
-        .map(|path| (path.to_owned(), number("depth"), number("maxFiles").unwrap_or(DEFAULT_FILES)));
+    let folder = work.input.text("path").map(|path| {
+        (
+            path.to_owned(),
+            number("depth"),
+            number("maxFiles").unwrap_or(DEFAULT_FILES),
+        )
+    });
     let project = Project::of(&work.client.snapshot).await;
     let gathering = tokio::task::spawn_blocking(move || {
         select(&project, &question, folder, task == Task::Deep)?.gather(&project, &secrets, room)
@@ -124,14 +128,21 @@ pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
     let mut gathered = gathering.await.map_err(|error| error.to_string())??;
     data["files"] = std::mem::take(&mut gathered.files).into();
 
-    let prompt = Prompt { instructions: INSTRUCTIONS, data: work.run.secrets.encode_json(&data), schema: schema() };
+    let prompt = Prompt {
+        instructions: INSTRUCTIONS,
+        data: work.run.secrets.encode_json(&data),
+        schema: schema(),
+    };
     // The files' text is in the key, so an answer is never served for files that have changed.
     let answer = work.client.remembering(&prompt.data, async {
         let (text, _) = work.client.ask(&prompt).await?;
         structured::<Report>(&text).map(|_| text)
     });
     let report: Report = structured(&answer.await?)?;
-    work.say(&report.render(&gathered, work.input.text("citationMode").unwrap_or("lines")));
+    work.say(&report.render(
+        &gathered,
+        work.input.text("citationMode").unwrap_or("lines"),
+    ));
     Ok(())
 }
 
@@ -145,14 +156,19 @@ fn select(
     if let Some((written, depth, most)) = folder {
         let path = project.admit(written.trim_start_matches('@'))?;
         if !path.is_dir() {
-            return Err(format!("{} is not a folder. Use quick_query for a file", quote(&written)));
+            return Err(format!(
+                "{} is not a folder. Use quick_query for a file",
+                quote(&written)
+            ));
         }
         selection.add_folder(project, &path, depth, most);
         return Ok(selection);
     }
     let mut named = references(question);
     // `@Override` is a word of the question, unless there is such a file.
-    named.retain(|reference| reference.path.contains(['/', '.']) || project.root.join(&reference.path).exists());
+    named.retain(|reference| {
+        reference.path.contains(['/', '.']) || project.root.join(&reference.path).exists()
+    });
     if named.len() > MOST_REFERENCES {
         return Err(format!(
             "the prompt names more than the limit of {MOST_REFERENCES} paths. Name their folders instead"
@@ -162,8 +178,13 @@ fn select(
         selection.add_matching(project, question, SEARCHED_FILES);
     }
     for reference in named {
-        match project.admit(&reference.path).map_err(|reason| format!("{reason}. Correct it, or drop its `@`"))? {
-            folder if folder.is_dir() => selection.add_folder(project, &folder, None, DEFAULT_FILES),
+        match project
+            .admit(&reference.path)
+            .map_err(|reason| format!("{reason}. Correct it, or drop its `@`"))?
+        {
+            folder if folder.is_dir() => {
+                selection.add_folder(project, &folder, None, DEFAULT_FILES)
+            }
             file => selection.add_file(file, reference.lines),
         }
     }
@@ -171,15 +192,24 @@ fn select(
 }
 
 fn validate(work: &Work, project: &Project) -> Result<(), Failure> {
-    for written in work.input.0["paths"].as_array().into_iter().flatten().filter_map(|path| path.as_str()) {
-        let verdict = project.admit(written.trim_start_matches('@')).and_then(|path| match read_text(&path) {
-            _ if path.is_dir() => Ok("a folder".into()),
-            Ok(text) => Ok(count(text.lines().count(), "line")),
-            Err(error) => Err(format!("{} can't be read: {error}", quote(written))),
-        });
-        work.say(
-            &verdict.map_or_else(|reason| format!("no: {reason}"), |what| format!("ok: {} ({what})", quote(written))),
-        );
+    for written in work.input.0["paths"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|path| path.as_str())
+    {
+        let verdict =
+            project
+                .admit(written.trim_start_matches('@'))
+                .and_then(|path| match read_text(&path) {
+                    _ if path.is_dir() => Ok("a folder".into()),
+                    Ok(text) => Ok(count(text.lines().count(), "line")),
+                    Err(error) => Err(format!("{} can't be read: {error}", quote(written))),
+                });
+        work.say(&verdict.map_or_else(
+            |reason| format!("no: {reason}"),
+            |what| format!("ok: {} ({what})", quote(written)),
+        ));
     }
     Ok(())
 }
@@ -189,20 +219,33 @@ fn health(work: &Work) -> Result<(), Failure> {
     if let Ok(how) = &readiness {
         work.say(&format!("ready: {how}. No request was made."));
     }
-    if work.input.0.get("includeDiagnostics").is_some_and(|wanted| wanted == true) {
-        let (input, output, timeout) =
-            (client.max_input_tokens, client.max_output_tokens, humantime::format_duration(client.timeout));
+    if work
+        .input
+        .0
+        .get("includeDiagnostics")
+        .is_some_and(|wanted| wanted == true)
+    {
+        let (input, output, timeout) = (
+            client.max_input_tokens,
+            client.max_output_tokens,
+            humantime::format_duration(client.timeout),
+        );
         work.say(&format!(
             "project root: {}\nmaxInputTokens: {input}\nmaxOutputTokens: {output}\ntimeout: {timeout}",
             resolve(client.snapshot.root()).unwrap_or_default().display()
         ));
     }
-    readiness.map(drop).map_err(|reason| format!("Gemini is not ready: {reason}"))
+    readiness
+        .map(drop)
+        .map_err(|reason| format!("Gemini is not ready: {reason}"))
 }
 
 fn schema() -> serde_json::Value {
     let (text, line) = (json!({ "type": "string" }), json!({ "type": "integer" }));
-    let citation = object_schema(json!({ "path": text, "first_line": line, "last_line": line }), &["path"]);
+    let citation = object_schema(
+        json!({ "path": text, "first_line": line, "last_line": line }),
+        &["path"],
+    );
     let finding = object_schema(
         json!({ "text": text, "citations": { "type": "array", "items": citation } }),
         &["text", "citations"],
@@ -239,15 +282,28 @@ impl Report {
     fn render(&self, gathered: &Gathered, mode: &str) -> String {
         let mut text = format!("{}\n", self.summary.trim());
         for finding in &self.findings {
-            let citations =
-                finding.citations.iter().filter_map(|citation| citation.render(gathered, mode)).collect::<Vec<_>>();
-            let citations = if citations.is_empty() { String::new() } else { format!(" ({})", citations.join(", ")) };
+            let citations = finding
+                .citations
+                .iter()
+                .filter_map(|citation| citation.render(gathered, mode))
+                .collect::<Vec<_>>();
+            let citations = if citations.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", citations.join(", "))
+            };
             let _ = write!(text, "\n- {}{citations}", finding.text.trim());
         }
         let left_out = if gathered.left_out.is_empty() {
             "nothing".into()
         } else {
-            gathered.left_out.iter().rev().cloned().collect::<Vec<_>>().join("; ")
+            gathered
+                .left_out
+                .iter()
+                .rev()
+                .cloned()
+                .collect::<Vec<_>>()
+                .join("; ")
         };
         format!(
             "{}\n\nGemini read {}. Left out: {}.",

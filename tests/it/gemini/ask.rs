@@ -37,19 +37,38 @@ fn it_calls_corrects_answers_and_remembers() {
             .ends_with("ran show {\"WHAT\":\"it\"}: exit code 0\n\nAll is well.\n")
     );
     let last = stand_in.requests().pop().unwrap().body;
-    assert_eq!(last["tools"][0]["functionDeclarations"].as_array().unwrap().len(), 1);
-    assert_eq!(last["tools"][0]["functionDeclarations"][0]["parametersJsonSchema"]["required"], json!(["WHAT"]));
+    assert_eq!(
+        last["tools"][0]["functionDeclarations"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+    assert_eq!(
+        last["tools"][0]["functionDeclarations"][0]["parametersJsonSchema"]["required"],
+        json!(["WHAT"])
+    );
     let sent: Value = serde_json::from_str(&calling("show", json!({ "WHAT": "it" })).body).unwrap();
     assert_eq!(last["contents"][3], sent["candidates"][0]["content"]);
     assert_eq!(
         last["contents"][4]["parts"][0]["functionResponse"],
         json!({ "name": "show", "id": "c1", "response": { "output": "seen it\n" } })
     );
-    client.call("ask", json!({ "instruction": "and now?" })).ok();
-    stand_in.next_request().body["contents"].to_string().has("seen it").has("and now?");
+    client
+        .call("ask", json!({ "instruction": "and now?" }))
+        .ok();
+    stand_in.next_request().body["contents"]
+        .to_string()
+        .has("seen it")
+        .has("and now?");
     let log = project.audit();
     assert_eq!(
-        json!([log[1]["client"], log[1]["tool"], log[2]["tool"], log[2]["tokens"]]),
+        json!([
+            log[1]["client"],
+            log[1]["tool"],
+            log[2]["tool"],
+            log[2]["tokens"]
+        ]),
         json!(["ask, for tests", "show", "ask", 120])
     );
 }
@@ -63,12 +82,25 @@ fn a_model_that_oversteps_gets_nowhere() {
     for (call, why) in [
         (calling("write", json!({})), "not among"),
         (calling("deploy", json!({})), "not among"),
-        (calling("ask", json!({ "instruction": "again" })), "not among"),
-        (calling("show", json!({ "WHAT": "x", "BASH_ENV": "x" })), "unknown argument"),
-        (calling("show", json!({ "WHAT": "x" })), "no person has approved"),
+        (
+            calling("ask", json!({ "instruction": "again" })),
+            "not among",
+        ),
+        (
+            calling("show", json!({ "WHAT": "x", "BASH_ENV": "x" })),
+            "unknown argument",
+        ),
+        (
+            calling("show", json!({ "WHAT": "x" })),
+            "no person has approved",
+        ),
     ] {
         stand_in.will_answer([call]);
-        client.call("ask", json!({ "instruction": "go" })).error().has("after 3 corrections").has(why);
+        client
+            .call("ask", json!({ "instruction": "go" }))
+            .error()
+            .has("after 3 corrections")
+            .has(why);
         assert_eq!(stand_in.requests().len(), 5);
     }
     assert!(!project.has("ran") && client.questions.is_empty());
@@ -108,13 +140,28 @@ fn long_results_are_fitted_to_the_budget_and_a_cut_off_answer_is_shown() {
 
 #[test]
 fn it_is_a_subcommand_too() {
-    let stand_in = StandIn::new([calling("show", json!({ "WHAT": "x" })), Canned::text("Done.")]);
+    let stand_in = StandIn::new([
+        calling("show", json!({ "WHAT": "x" })),
+        Canned::text("Done."),
+    ]);
     let project = project(&stand_in);
-    project.cli(&["ask", "look", "around"]).exits(0).stdout.has("ran show").has("Done.");
+    project
+        .cli(&["ask", "look", "around"])
+        .exits(0)
+        .stdout
+        .has("ran show")
+        .has("Done.");
     project.pipe("first\nsecond\n", &["ask"]).exits(0);
-    stand_in.requests().pop().unwrap().body["contents"].to_string().has("first").has("second");
+    stand_in.requests().pop().unwrap().body["contents"]
+        .to_string()
+        .has("first")
+        .has("second");
     let project = stand_in.project(json!({ "gemini": { "backend": "cli" }, "commands": [] }));
-    project.cli(&["ask", "hi"]).exits(1).stderr.has("needs the `api` back end");
+    project
+        .cli(&["ask", "hi"])
+        .exits(1)
+        .stderr
+        .has("needs the `api` back end");
 }
 
 #[test]
@@ -125,5 +172,8 @@ fn turning_a_set_on_is_an_edit_that_needs_approval() {
     assert_eq!(client.tool_names().len(), 2);
     project.configure(json!({ "gemini": { "tools": ["ask", "research", "api"] }, "commands": [] }));
     assert_eq!(client.tool_names().len(), 2 + 1 + 5 + 15);
-    client.call("quick_query", json!({ "prompt": "hi" })).error().has("mcp-cli trust");
+    client
+        .call("quick_query", json!({ "prompt": "hi" }))
+        .error()
+        .has("mcp-cli trust");
 }

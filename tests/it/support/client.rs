@@ -20,11 +20,19 @@ impl Era {
     pub const BOTH: [Self; 2] = [Self::Legacy, Self::Modern];
 
     pub fn version(self) -> &'static str {
-        if self == Self::Modern { "2026-07-28" } else { "2025-11-25" }
+        if self == Self::Modern {
+            "2026-07-28"
+        } else {
+            "2025-11-25"
+        }
     }
 
     pub fn request(self, id: u64, method: &str, mut params: Value, can_ask: bool) -> Value {
-        let capabilities = if can_ask { json!({ "elicitation": { "form": {} } }) } else { json!({}) };
+        let capabilities = if can_ask {
+            json!({ "elicitation": { "form": {} } })
+        } else {
+            json!({})
+        };
         let info = json!({ "name": "tests", "version": "1" });
         if self == Self::Modern {
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = self.version().into();
@@ -48,7 +56,10 @@ impl Reply {
         let text = response["result"]["content"][0]["text"]
             .as_str()
             .unwrap_or_else(|| panic!("not a tool's reply: {response}"));
-        Self { text: text.into(), is_error: response["result"]["isError"] == true }
+        Self {
+            text: text.into(),
+            is_error: response["result"]["isError"] == true,
+        }
     }
 
     #[track_caller]
@@ -84,10 +95,22 @@ pub struct Client {
 
 impl Client {
     pub fn start(mut command: Command, era: Era, can_ask: bool) -> Self {
-        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let (input, output, pid) = (server.stdin.take(), BufReader::new(server.stdout.take().unwrap()), server.id());
-        let (server, heard_at, (_watchdog, dropped)) =
-            (Arc::new(Mutex::new(server)), Arc::new(Mutex::new(Instant::now())), mpsc::channel());
+        let mut server = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (input, output, pid) = (
+            server.stdin.take(),
+            BufReader::new(server.stdout.take().unwrap()),
+            server.id(),
+        );
+        let (server, heard_at, (_watchdog, dropped)) = (
+            Arc::new(Mutex::new(server)),
+            Arc::new(Mutex::new(Instant::now())),
+            mpsc::channel(),
+        );
         let (watched, heard) = (server.clone(), heard_at.clone());
         std::thread::spawn(move || {
             while dropped.recv_timeout(PATIENCE / 10) == Err(mpsc::RecvTimeoutError::Timeout) {
@@ -115,7 +138,10 @@ impl Client {
         };
         if era == Era::Modern {
             client.request("server/discover", json!({}));
-            client.begin("subscriptions/listen", json!({ "notifications": { "toolsListChanged": true } }));
+            client.begin(
+                "subscriptions/listen",
+                json!({ "notifications": { "toolsListChanged": true } }),
+            );
             client.notification("notifications/subscriptions/acknowledged");
         } else {
             client.request("initialize", json!({}));
@@ -139,7 +165,10 @@ impl Client {
     }
 
     pub fn begin_call(&mut self, name: &str, arguments: Value) -> u64 {
-        self.begin("tools/call", json!({ "name": name, "arguments": arguments }))
+        self.begin(
+            "tools/call",
+            json!({ "name": name, "arguments": arguments }),
+        )
     }
 
     pub fn cancel(&mut self, id: u64) {
@@ -149,7 +178,11 @@ impl Client {
     /// Every line of stdout must be a message.
     pub fn next_message(&mut self) -> Value {
         let mut line = String::new();
-        assert!(self.output.read_line(&mut line).unwrap() > 0, "the server ended or hung:\n{}", self.finish());
+        assert!(
+            self.output.read_line(&mut line).unwrap() > 0,
+            "the server ended or hung:\n{}",
+            self.finish()
+        );
         *self.heard_at.lock().unwrap() = Instant::now();
         serde_json::from_str(&line).unwrap()
     }
@@ -157,7 +190,8 @@ impl Client {
     fn pump(&mut self) {
         let message = self.next_message();
         if message["method"] == "elicitation/create" {
-            self.questions.push(message["params"]["message"].as_str().unwrap().into());
+            self.questions
+                .push(message["params"]["message"].as_str().unwrap().into());
             self.send(&json!({ "jsonrpc": "2.0", "id": message["id"], "result": self.answer }));
         } else if message.get("method").is_some() {
             self.notifications.push_back(message);
@@ -176,10 +210,18 @@ impl Client {
     }
 
     pub fn notification(&mut self, method: &str) -> Value {
-        while !self.notifications.iter().any(|message| message["method"] == method) {
+        while !self
+            .notifications
+            .iter()
+            .any(|message| message["method"] == method)
+        {
             self.pump();
         }
-        let at = self.notifications.iter().position(|message| message["method"] == method).unwrap();
+        let at = self
+            .notifications
+            .iter()
+            .position(|message| message["method"] == method)
+            .unwrap();
         self.notifications.remove(at).unwrap()
     }
 
@@ -189,11 +231,17 @@ impl Client {
     }
 
     pub fn tools(&mut self) -> Vec<Value> {
-        self.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
+        self.request("tools/list", json!({}))["result"]["tools"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     pub fn tool_names(&mut self) -> Vec<String> {
-        self.tools().iter().map(|tool| tool["name"].as_str().unwrap().into()).collect()
+        self.tools()
+            .iter()
+            .map(|tool| tool["name"].as_str().unwrap().into())
+            .collect()
     }
 
     #[track_caller]
@@ -201,10 +249,18 @@ impl Client {
         let mut params = json!({ "name": name, "arguments": arguments });
         loop {
             let response = self.request("tools/call", params.clone());
-            let Some(asked) = response["result"]["inputRequests"].as_object() else { return Reply::of(&response) };
-            self.questions
-                .extend(asked.values().map(|question| question["params"]["message"].as_str().unwrap().into()));
-            params["inputResponses"] = asked.keys().map(|key| (key.clone(), self.answer.clone())).collect();
+            let Some(asked) = response["result"]["inputRequests"].as_object() else {
+                return Reply::of(&response);
+            };
+            self.questions.extend(
+                asked
+                    .values()
+                    .map(|question| question["params"]["message"].as_str().unwrap().into()),
+            );
+            params["inputResponses"] = asked
+                .keys()
+                .map(|key| (key.clone(), self.answer.clone()))
+                .collect();
             params["requestState"] = response["result"]["requestState"].clone();
         }
     }

@@ -18,13 +18,20 @@ pub struct HttpServer {
 
 impl HttpServer {
     pub fn start(project: &Project, arguments: &[&str]) -> Self {
-        let mut process =
-            project.command(&[&["--http", "127.0.0.1:0"], arguments].concat()).stderr(Stdio::piped()).spawn().unwrap();
-        let (mut stderr, mut said) = (BufReader::new(process.stderr.take().unwrap()), String::new());
+        let mut process = project
+            .command(&[&["--http", "127.0.0.1:0"], arguments].concat())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (mut stderr, mut said) = (
+            BufReader::new(process.stderr.take().unwrap()),
+            String::new(),
+        );
         while !said.contains("/mcp\n") {
             assert!(stderr.read_line(&mut said).unwrap() > 0, "{said}");
         }
-        let after = |start: &str, end: &str| Some(said.split_once(start)?.1.split_once(end)?.0.to_owned());
+        let after =
+            |start: &str, end: &str| Some(said.split_once(start)?.1.split_once(end)?.0.to_owned());
         Self {
             address: after("http://", "/mcp").unwrap(),
             token: after("token is ", "\n").unwrap_or_default(),
@@ -35,10 +42,22 @@ impl HttpServer {
 
     pub fn connect(&self, era: Era) -> Connection {
         let stream = TcpStream::connect(&self.address).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).and(stream.set_nodelay(true)).unwrap();
-        let headers =
-            vec![("Host".into(), self.address.clone()), ("Authorization".into(), format!("Bearer {}", self.token))];
-        Connection { stream: BufReader::new(stream), era, headers, last_id: 0, length: None, events: String::new() }
+        stream
+            .set_read_timeout(Some(PATIENCE))
+            .and(stream.set_nodelay(true))
+            .unwrap();
+        let headers = vec![
+            ("Host".into(), self.address.clone()),
+            ("Authorization".into(), format!("Bearer {}", self.token)),
+        ];
+        Connection {
+            stream: BufReader::new(stream),
+            era,
+            headers,
+            last_id: 0,
+            length: None,
+            events: String::new(),
+        }
     }
 
     /// Connected and, in the legacy era, initialized.
@@ -46,14 +65,22 @@ impl HttpServer {
         let mut connection = self.connect(era);
         if era == Era::Legacy {
             connection.request("initialize", json!({}));
-            assert_eq!(connection.post(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })), 202);
+            assert_eq!(
+                connection
+                    .post(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })),
+                202
+            );
         }
         connection
     }
 
     /// A second connection in the same session.
     pub fn beside(&self, first: &Connection) -> Connection {
-        Connection { headers: first.headers.clone(), last_id: first.last_id + 1000, ..self.connect(first.era) }
+        Connection {
+            headers: first.headers.clone(),
+            last_id: first.last_id + 1000,
+            ..self.connect(first.era)
+        }
     }
 }
 
@@ -76,20 +103,30 @@ pub struct Connection {
 impl Connection {
     pub fn set(&mut self, name: &str, value: Option<&str>) -> &mut Self {
         self.headers.retain(|(known, _)| known != name);
-        self.headers.extend(value.map(|value| (name.into(), value.into())));
+        self.headers
+            .extend(value.map(|value| (name.into(), value.into())));
         self
     }
 
     pub fn write_request(&mut self, line: &str, length: usize, body: &str) {
-        let headers: String = self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let headers: String = self
+            .headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
         let usual = "Accept: application/json, text/event-stream\r\nContent-Type: application/json";
-        let request = format!("{line} HTTP/1.1\r\n{usual}\r\n{headers}Content-Length: {length}\r\n\r\n{body}");
+        let request = format!(
+            "{line} HTTP/1.1\r\n{usual}\r\n{headers}Content-Length: {length}\r\n\r\n{body}"
+        );
         self.stream.get_mut().write_all(request.as_bytes()).unwrap();
     }
 
     fn line(&mut self) -> String {
         let mut line = String::new();
-        assert!(self.stream.read_line(&mut line).unwrap() > 0, "the connection closed");
+        assert!(
+            self.stream.read_line(&mut line).unwrap() > 0,
+            "the connection closed"
+        );
         line.trim_end().into()
     }
 
@@ -109,20 +146,27 @@ impl Connection {
 
     /// The whole body, or the next chunk of a stream. Empty at its end.
     pub fn body(&mut self) -> String {
-        let length = self.length.unwrap_or_else(|| usize::from_str_radix(&self.line(), 16).unwrap());
+        let length = self
+            .length
+            .unwrap_or_else(|| usize::from_str_radix(&self.line(), 16).unwrap());
         let mut bytes = vec![0; length];
         self.stream.read_exact(&mut bytes).unwrap();
         if self.length.is_none() {
             self.line();
         }
-        self.length = self.length.is_some().then_some(0).or((length == 0).then_some(0));
+        self.length = self
+            .length
+            .is_some()
+            .then_some(0)
+            .or((length == 0).then_some(0));
         String::from_utf8(bytes).unwrap()
     }
 
     pub fn send(&mut self, message: &Value) {
         self.set("MCP-Protocol-Version", Some(self.era.version()));
         if self.era == Era::Modern {
-            self.set("Mcp-Method", message["method"].as_str()).set("Mcp-Name", message["params"]["name"].as_str());
+            self.set("Mcp-Method", message["method"].as_str())
+                .set("Mcp-Name", message["params"]["name"].as_str());
         }
         let body = message.to_string();
         self.write_request("POST /mcp", body.len(), &body);
@@ -145,7 +189,10 @@ impl Connection {
         loop {
             while let Some((line, rest)) = self.events.clone().split_once('\n') {
                 self.events = rest.into();
-                if let Some(message) = line.strip_prefix("data:").and_then(|data| serde_json::from_str(data).ok()) {
+                if let Some(message) = line
+                    .strip_prefix("data:")
+                    .and_then(|data| serde_json::from_str(data).ok())
+                {
                     return message;
                 }
             }
@@ -164,6 +211,9 @@ impl Connection {
     }
 
     pub fn call(&mut self, name: &str, arguments: Value) -> Reply {
-        Reply::of(&self.request("tools/call", json!({ "name": name, "arguments": arguments })))
+        Reply::of(&self.request(
+            "tools/call",
+            json!({ "name": name, "arguments": arguments }),
+        ))
     }
 }

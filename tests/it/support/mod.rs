@@ -50,18 +50,35 @@ pub fn run_id(reply: &str) -> String {
 pub fn memory(pid: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    line.split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
 }
 
 /// Checks a property on the same `cases` inputs every time.
-pub fn for_all<S: proptest::strategy::Strategy>(cases: u32, inputs: S, property: impl FnMut(S::Value)) {
+pub fn for_all<S: proptest::strategy::Strategy>(
+    cases: u32,
+    inputs: S,
+    property: impl FnMut(S::Value),
+) {
     use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-    let config = Config { cases, failure_persistence: None, max_shrink_iters: 300, ..Config::default() };
+    let config = Config {
+        cases,
+        failure_persistence: None,
+        max_shrink_iters: 300,
+        ..Config::default()
+    };
     let property = std::cell::RefCell::new(property);
-    let checked =
-        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha)).run(&inputs, |input| {
-            property.borrow_mut()(input);
-            Ok(())
-        });
+    let checked = TestRunner::new_with_rng(
+        config,
+        TestRng::deterministic_rng(RngAlgorithm::ChaCha),
+    )
+    .run(&inputs, |input| {
+        property.borrow_mut()(input);
+        Ok(())
+    });
     checked.unwrap_or_else(|failure| panic!("{failure}"));
 }

@@ -23,7 +23,11 @@ pub struct Finished {
 impl Finished {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code, code,
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 
@@ -35,11 +39,19 @@ impl Finished {
 impl Project {
     pub fn empty() -> Self {
         let folder = TempDir::new().unwrap();
-        let base = if cfg!(unix) { folder.path().canonicalize().unwrap() } else { folder.path().into() };
+        let base = if cfg!(unix) {
+            folder.path().canonicalize().unwrap()
+        } else {
+            folder.path().into()
+        };
         for name in ["project", "home", "tmp"] {
             std::fs::create_dir(base.join(name)).unwrap();
         }
-        Self { _folder: folder, base, variables: Vec::new() }
+        Self {
+            _folder: folder,
+            base,
+            variables: Vec::new(),
+        }
     }
 
     pub fn new(config: Value) -> Self {
@@ -56,7 +68,11 @@ impl Project {
 
     /// A list stands for a config that has just these commands.
     pub fn configure(&self, config: Value) {
-        let config = if config.is_array() { json!({ "commands": config }) } else { config };
+        let config = if config.is_array() {
+            json!({ "commands": config })
+        } else {
+            config
+        };
         self.write("mcp-cli.json", format!("{config:#}"));
     }
 
@@ -68,7 +84,10 @@ impl Project {
     /// `../home` and `../tmp` are the folders beside it.
     pub fn path(&self, name: &str) -> PathBuf {
         name.strip_prefix("../")
-            .map_or_else(|| self.base.join("project").join(name), |beside| self.base.join(beside))
+            .map_or_else(
+                || self.base.join("project").join(name),
+                |beside| self.base.join(beside),
+            )
             .components()
             .collect()
     }
@@ -92,7 +111,14 @@ impl Project {
         // Through another process: a file that any thread of this one has open for writing can't be run.
         self.write("../staged", text);
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        assert!(self.program("install").arg(self.path("../staged")).arg(self.path(name)).status().unwrap().success());
+        assert!(
+            self.program("install")
+                .arg(self.path("../staged"))
+                .arg(self.path(name))
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     #[cfg(unix)]
@@ -103,7 +129,13 @@ impl Project {
 
     #[cfg(unix)]
     pub fn make_pipes(&self, names: &[&str]) {
-        assert!(self.program("mkfifo").args(names).status().unwrap().success());
+        assert!(
+            self.program("mkfifo")
+                .args(names)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     /// Any program, in the project's folder and environment.
@@ -111,10 +143,14 @@ impl Project {
         let mut command = Command::new(program);
         command.current_dir(self.path("")).env_clear();
         command.envs(
-            ["PATH", "SystemRoot", "ProgramFiles"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
+            ["PATH", "SystemRoot", "ProgramFiles"]
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
         );
         command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.path("../home"))));
-        command.envs(["TMPDIR", "TMP"].map(|name| (name, self.path("../tmp")))).envs(self.variables.clone());
+        command
+            .envs(["TMPDIR", "TMP"].map(|name| (name, self.path("../tmp"))))
+            .envs(self.variables.clone());
         command
     }
 
@@ -139,7 +175,11 @@ impl Project {
         let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Finished { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Finished {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     /// A client that can't ask a person.
@@ -157,6 +197,11 @@ impl Project {
     }
 
     pub fn audit(&self) -> Vec<Value> {
-        self.cli(&["log", "--json"]).exits(0).stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.cli(&["log", "--json"])
+            .exits(0)
+            .stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }

@@ -20,11 +20,16 @@ pub struct Canned {
 
 impl Canned {
     pub fn json(body: Value) -> Self {
-        Self { status: body["error"]["code"].as_u64().unwrap_or(200) as u16, body: body.to_string(), ..Self::default() }
+        Self {
+            status: body["error"]["code"].as_u64().unwrap_or(200) as u16,
+            body: body.to_string(),
+            ..Self::default()
+        }
     }
 
     pub fn parts(parts: Value, finish: &str) -> Self {
-        let candidate = json!({ "content": { "parts": parts, "role": "model" }, "finishReason": finish });
+        let candidate =
+            json!({ "content": { "parts": parts, "role": "model" }, "finishReason": finish });
         Self::json(
             json!({ "candidates": [candidate], "usageMetadata": { "totalTokenCount": 40 }, "modelVersion": "model-001" }),
         )
@@ -63,17 +68,28 @@ impl StandIn {
             format!("http://{}", listener.local_addr().unwrap()),
             Arc::new(Mutex::new(VecDeque::from_iter(responses))),
         );
-        let ((requests, received), (left, departures), queue) = (mpsc::channel(), mpsc::channel(), canned.clone());
+        let ((requests, received), (left, departures), queue) =
+            (mpsc::channel(), mpsc::channel(), canned.clone());
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let _ = requests.send(read(&stream));
                 // The last response serves for every further request.
                 let mut queue = queue.lock().unwrap();
-                let (canned, left) =
-                    (if queue.len() > 1 { queue.pop_front() } else { queue.front().cloned() }.unwrap(), left.clone());
+                let (canned, left) = (
+                    if queue.len() > 1 {
+                        queue.pop_front()
+                    } else {
+                        queue.front().cloned()
+                    }
+                    .unwrap(),
+                    left.clone(),
+                );
                 std::thread::spawn(move || {
-                    let headers: String =
-                        canned.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+                    let headers: String = canned
+                        .headers
+                        .iter()
+                        .map(|(name, value)| format!("{name}: {value}\r\n"))
+                        .collect();
                     let _ = write!(
                         stream,
                         "HTTP/1.1 {} -\r\nconnection: close\r\n{headers}\r\n{}",
@@ -86,7 +102,12 @@ impl StandIn {
                 });
             }
         });
-        Self { url, canned, received, departures }
+        Self {
+            url,
+            canned,
+            received,
+            departures,
+        }
     }
 
     pub fn will_answer(&self, responses: impl IntoIterator<Item = Canned>) {
@@ -94,7 +115,9 @@ impl StandIn {
     }
 
     pub fn project(&self, config: Value) -> Project {
-        Project::new(config).with("GOOGLE_GEMINI_BASE_URL", &self.url).with("GEMINI_API_KEY", Self::KEY)
+        Project::new(config)
+            .with("GOOGLE_GEMINI_BASE_URL", &self.url)
+            .with("GEMINI_API_KEY", Self::KEY)
     }
 
     /// The requests since this was last asked.
@@ -113,13 +136,22 @@ impl StandIn {
 
 fn read(stream: &TcpStream) -> Received {
     let mut reader = BufReader::new(stream);
-    let head: Vec<_> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<_> = (&mut reader)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let headers: HashMap<String, String> = head
         .iter()
         .filter_map(|line| line.split_once(": "))
         .map(|(name, value)| (name.to_lowercase(), value.into()))
         .collect();
-    let mut bytes = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    let mut bytes = vec![
+        0;
+        headers
+            .get("content-length")
+            .map_or(0, |length| length.parse().unwrap())
+    ];
     reader.read_exact(&mut bytes).unwrap();
     Received {
         line: head[0].trim_end_matches(" HTTP/1.1").into(),

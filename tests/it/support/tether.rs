@@ -23,13 +23,17 @@ impl Tether {
 
     #[track_caller]
     pub fn wait_until_held(&self) -> &Self {
-        self.0.recv_timeout(PATIENCE).expect("the command never started");
+        self.0
+            .recv_timeout(PATIENCE)
+            .expect("the command never started");
         self
     }
 
     /// Sooner than any of the tests' `sleep 300` would end by itself.
     #[track_caller]
     pub fn wait_until_released(&self) {
-        self.0.recv_timeout(PATIENCE / 4).expect("a process survived");
+        self.0
+            .recv_timeout(PATIENCE / 4)
+            .expect("a process survived");
     }
 }

@@ -7,7 +7,10 @@ use mcp_cli::output::{Secrets, Store, Transcript, View};
 pub const SECRET: &str = "s3cr3t-värde";
 
 pub fn transcribe<'a>(chunks: impl Iterator<Item = &'a [u8]>) -> View {
-    let mut transcript = Transcript::new(Arc::new(Secrets::default().with([("A_TOKEN", SECRET)])), Store::new());
+    let mut transcript = Transcript::new(
+        Arc::new(Secrets::default().with([("A_TOKEN", SECRET)])),
+        Store::new(),
+    );
     for chunk in chunks {
         transcript.write(chunk);
         assert!(!transcript.unfinished_line().contains(SECRET));
@@ -24,8 +27,14 @@ pub fn is_clean_and_masked_in_chunks_of(size: usize, bytes: &[u8]) {
     let text = whole(&transcribe(bytes.chunks(size)));
     assert_eq!(text, whole(&transcribe([bytes].into_iter())));
     let is_control = |c: char| c.is_ascii_control() && c != '\n' && c != '\t';
-    assert!(!text.contains(SECRET) && !text.contains(is_control), "{text:?}");
-    assert_eq!(text.matches('\n').count(), bytes.iter().filter(|byte| **byte == b'\n').count());
+    assert!(
+        !text.contains(SECRET) && !text.contains(is_control),
+        "{text:?}"
+    );
+    assert_eq!(
+        text.matches('\n').count(),
+        bytes.iter().filter(|byte| **byte == b'\n').count()
+    );
 }
 
 /// The text must not itself hold `[…`, which marks what an excerpt leaves out.
@@ -37,12 +46,20 @@ pub fn has_an_excerpt_within(limit: usize, bytes: &[u8]) {
     let (lines, mut next): (Vec<_>, _) = (text.lines().collect(), 1);
     for shown in excerpt.lines() {
         if let Some(gap) = shown.strip_prefix("[… line") {
-            let numbers: Vec<usize> = gap.split([' ', '-']).filter_map(|word| word.parse().ok()).collect();
+            let numbers: Vec<usize> = gap
+                .split([' ', '-'])
+                .filter_map(|word| word.parse().ok())
+                .collect();
             assert_eq!(numbers[0], next, "{excerpt}");
             next = numbers[numbers.len() - 1] + 1;
         } else {
             let line = lines[next - 1];
-            assert!(shown == line || shown.split_once(" […]").is_some_and(|(start, _)| line.starts_with(start)));
+            assert!(
+                shown == line
+                    || shown
+                        .split_once(" […]")
+                        .is_some_and(|(start, _)| line.starts_with(start))
+            );
             next += 1;
         }
     }
