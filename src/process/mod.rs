@@ -13,6 +13,7 @@ pub use environment::Environment;
 pub use exit::Exit;
 pub use launch::{Launch, SpawnError, is_shell_word};
 pub use platform::{
-    Child, Input, default_shell, find_program, run_reaper_if_asked, standard_streams, termination,
+    Child, Input, default_shell, find_program, most_open_files, run_reaper_if_asked,
+    standard_streams, termination,
 };
 pub use sandbox::Sandbox;

@@ -111,6 +111,14 @@ impl Child {
     pub async fn stop(&self) {
         let _ = lock(&self.job).start_kill();
     }
+
+    /// Closing the job ends whatever is left in it.
+    pub async fn has_leftovers(&self) -> bool {
+        false
+    }
+
+    /// A command has no temporary folder of its own here.
+    pub async fn clean_up(self) {}
 }
 
 impl Input {
@@ -182,4 +190,9 @@ type Streams = (
 /// The standard streams are never sockets here.
 pub fn standard_streams() -> Option<Streams> {
     None
+}
+
+/// Windows sets no limit that a server would reach.
+pub fn most_open_files() -> usize {
+    usize::MAX
 }

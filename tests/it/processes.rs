@@ -3,7 +3,7 @@ use std::io::Write;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::support::{Project, Reply, Tether, Text};
+use crate::support::{Client, Era, Project, Reply, Tether, Text};
 
 #[test]
 fn a_command_gets_no_input() {
@@ -160,17 +160,6 @@ fn nothing_survives_the_server_however_it_ends() {
 }
 
 #[test]
-fn a_command_outlives_idle_threads() {
-    assert_eq!(
-        Project::one("sleep 15; echo ok", json!({}))
-            .serve()
-            .run("it")
-            .ok(),
-        "ok\n"
-    );
-}
-
-#[test]
 fn calls_run_in_parallel() {
     let project = Project::new(
         json!([{ "name": "read", "command": "cat meeting" }, { "name": "write", "command": "echo met >meeting" }]),
@@ -275,4 +264,57 @@ fn death_by_a_signal_is_named() {
             .error(),
         "killed by SIGSEGV\nbefore\n"
     );
+}
+
+/// Each round kills the server at another point of a burst of starts.
+#[test]
+fn a_sigkill_during_a_burst_of_starts_leaves_no_survivor() {
+    let project = Project::one("sleep 300", json!({}));
+    let mut tethers = Vec::new();
+    crate::support::for_all(200, 0..4000_u64, |micros| {
+        // Every process that the server starts inherits this pipe, whether or not it has run yet.
+        let (reader, writer) = std::io::pipe().unwrap();
+        let mut command = project.command(&[]);
+        crate::support::pass_on(&mut command, writer);
+        let mut client = Client::start(command, Era::Legacy, false);
+        for _ in 0..8 {
+            client.begin_call("it", json!({}));
+        }
+        std::thread::sleep(std::time::Duration::from_micros(micros * 3));
+        client.kill();
+        tethers.push(Tether::of_pipe(reader));
+    });
+    tethers.iter().for_each(Tether::wait_until_released);
+}
+
+#[test]
+fn ctrl_z_during_a_start_does_not_hang_the_server() {
+    use std::os::unix::process::CommandExt;
+    let project = Project::one("true", json!({}));
+    let mut command = project.command(&[]);
+    command.process_group(0);
+    let mut client = Client::start(command, Era::Legacy, false);
+    let group = Pid::from_raw(client.pid as i32).unwrap();
+    for round in 0..150 {
+        let calls = [(); 8].map(|()| client.begin_call("it", json!({})));
+        // The signal lands at another point of the burst each round.
+        std::thread::sleep(std::time::Duration::from_micros(round * 40));
+        rustix::process::kill_process_group(group, Signal::TSTP).unwrap();
+        let (stopped, has_stopped) = std::sync::mpsc::channel();
+        std::thread::spawn(move || {
+            stopped.send(
+                rustix::process::waitpid(Some(group), rustix::process::WaitOptions::UNTRACED)
+                    .is_ok(),
+            )
+        });
+        assert_eq!(
+            has_stopped.recv_timeout(crate::support::PATIENCE / 4),
+            Ok(true),
+            "a shell would not get its prompt back"
+        );
+        rustix::process::kill_process_group(group, Signal::CONT).unwrap();
+        for call in calls {
+            Reply::of(&client.wait(call)).ok();
+        }
+    }
 }

@@ -12,10 +12,11 @@ use tokio::io::unix::AsyncFd;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::confine::Confinement;
-use super::session::Stopping;
-use super::spawn::Spawn;
+use super::session::{self, Stopping};
+use super::spawn::{Spawn, Stdin};
 use super::{find_program, plain, reaper};
 use crate::process::{Exit, Launch, SpawnError};
+use crate::sync::{compute, off_thread};
 
 /// A terminal silently drops the rest of a longer line, unless the program has a line editor.
 const LONGEST_LINE: usize = if cfg!(target_os = "linux") {
@@ -67,14 +68,19 @@ impl Child {
             scratch = Some(folder);
         }
         let start = |program: &std::path::Path, argv: &[String]| {
-            let (folder, output, terminal) = (&*launch.folder, theirs.as_fd(), launch.interactive);
+            let output = theirs.as_fd();
             let spawn = Spawn {
                 program,
                 argv,
-                folder,
+                folder: &launch.folder,
                 environment: &environment,
+                stdin: if launch.interactive {
+                    Stdin::Terminal(output)
+                } else {
+                    Stdin::Null
+                },
                 output,
-                terminal,
+                reaper: reaper::pipe(),
             };
             confinement
                 .as_ref()
@@ -90,7 +96,7 @@ impl Child {
         // Whatever goes wrong without sh, such as a script with no `#!`, is for sh to handle.
         let direct = plain::command(launch).and_then(|(program, argv)| start(&program, &argv).ok());
         let leader = direct.map_or_else(through_shell, Ok).map_err(failure)?;
-        reaper::watch(leader);
+
         Ok(Self {
             leader,
             output,
@@ -139,9 +145,20 @@ impl Child {
 
     /// Ends everything that the command started.
     pub async fn stop(&self) {
-        let mut stopping = Stopping::begin([self.leader]);
-        while let Some(pause) = stopping.advance() {
-            tokio::time::sleep(pause).await;
+        let leader = self.leader;
+        off_thread(move || Stopping::begin([leader]).complete()).await;
+    }
+
+    /// Whether anything that the command started outlives its main process.
+    pub async fn has_leftovers(&self) -> bool {
+        let leader = self.leader;
+        compute(move || session::has_members(leader)).await
+    }
+
+    /// Removes the command's temporary files, which can take a while.
+    pub async fn clean_up(mut self) {
+        if let Some(scratch) = self.scratch.take() {
+            off_thread(move || drop(scratch)).await;
         }
     }
 }
@@ -150,7 +167,6 @@ impl Drop for Child {
     fn drop(&mut self) {
         reaper::release(self.leader);
         let _ = rustix::process::waitpid(Some(self.leader), WaitOptions::NOHANG);
-        self.scratch.take();
     }
 }
 

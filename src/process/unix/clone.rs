@@ -4,14 +4,15 @@
 use std::convert::Infallible;
 use std::ffi::{CString, OsStr, c_char, c_int, c_void};
 use std::io;
-use std::os::fd::AsFd;
+
 use std::os::unix::ffi::OsStrExt;
 
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, WaitOptions};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
-use super::spawn::{Spawn, lead_session};
+use super::reaper;
+use super::spawn::{Spawn, Stdin, StopsDeferred};
 
 /// Ample for a few system calls and a signal handler.
 const STACK_BYTES: usize = 64 * 1024;
@@ -68,19 +69,18 @@ impl Spawn<'_> {
         let folder = CString::new(self.folder.as_os_str().as_bytes())?;
         let (argv_pointers, variable_pointers) = (argv.pointers(), variables.pointers());
         let become_command = || {
-            let open_null = || {
-                rustix::fs::open(
+            match self.stdin {
+                Stdin::Null => dup2_stdin(rustix::fs::open(
                     c"/dev/null",
                     OFlags::RDONLY | OFlags::CLOEXEC,
                     Mode::empty(),
-                )
-            };
-            let null = (!self.terminal).then(open_null).transpose()?;
-            dup2_stdin(null.as_ref().map_or(self.output, AsFd::as_fd))?;
+                )?)?,
+                Stdin::Pipe(stream) | Stdin::Terminal(stream) => dup2_stdin(stream)?,
+            }
             dup2_stdout(self.output)?;
             dup2_stderr(self.output)?;
             rustix::process::chdir(folder.as_c_str())?;
-            lead_session(self.terminal)?;
+            self.session_setup().apply()?;
             setup()?;
             // SAFETY: the strings and both arrays are NUL-terminated, and outlive the call.
             unsafe {
@@ -104,8 +104,8 @@ struct Errand<'a> {
     failure: Option<io::Error>,
 }
 
-/// Signals stay unblocked. One that comes before the exec was sent to the server's group, and the
-/// server's handlers only note that it came.
+/// Only stop signals are held back. Any other that comes before the exec was sent to the server's
+/// group, and the server's handlers only note that it came.
 ///
 /// # Safety
 /// As for `Spawn::start_after`.
@@ -122,6 +122,7 @@ unsafe fn run_in_child(become_command: &dyn Fn() -> io::Result<Infallible>) -> i
     };
     let mut stack = Box::<[u128]>::new_uninit_slice(STACK_BYTES / size_of::<u128>());
     let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    let _deferred = StopsDeferred::begin();
     // SAFETY: the stack is aligned, and CLONE_VFORK holds this thread until the child is done with it.
     let id = unsafe {
         libc::clone(
@@ -134,6 +135,7 @@ unsafe fn run_in_child(become_command: &dyn Fn() -> io::Result<Infallible>) -> i
     let id = Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error)?;
     match errand.failure {
         Some(error) => {
+            reaper::release(id);
             let _ = rustix::io::retry_on_intr(|| {
                 rustix::process::waitpid(Some(id), WaitOptions::empty())
             });

@@ -81,3 +81,10 @@ pub fn signal_name(signal: i32) -> Option<&'static str> {
         _ => return None,
     })
 }
+
+pub fn most_open_files() -> usize {
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
+    limit
+        .and_then(|limit| limit.try_into().ok())
+        .unwrap_or(usize::MAX)
+}

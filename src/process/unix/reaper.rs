@@ -1,68 +1,87 @@
 //! A helper process that stops the live commands when the server dies without the chance to.
-//! It learns of each session through a pipe, and of the server's death by that pipe closing.
+//!
+//! It learns of each session through a pipe, and of the server's death by that pipe closing. A new
+//! command announces itself before it execs, and holds the pipe open until then, so there is no
+//! moment at which the server's death could leave it unknown.
 
 use std::collections::HashSet;
-use std::io::{self, PipeWriter, Read, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::fs::File;
+use std::io::{self, PipeWriter, Read};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::{Mutex, Once, OnceLock};
 use std::time::Duration;
 
 use rustix::process::Pid;
 
 use super::session::Stopping;
+use super::spawn::{Spawn, Stdin};
+use crate::process::Environment;
+use crate::sync::lock;
 
 const FLAG: &str = "--reap-after";
 
 /// The helper rests this long after each read, so that a busy server seldom has to wake it.
 const REST: Duration = Duration::from_millis(50);
 
-static PIPE: OnceLock<Option<PipeWriter>> = OnceLock::new();
+static PIPE: OnceLock<PipeWriter> = OnceLock::new();
 
-pub fn watch(leader: Pid) {
-    // The helper starts beside the first command and not before it, which would delay that command.
-    let pipe = PIPE.get_or_init(|| {
-        let complain = |error: &io::Error| {
-            crate::stderr::say(format_args!(
-                "commands would outlive a SIGKILL, as the helper didn't start: {error}"
-            ));
-        };
-        spawn(leader).inspect_err(complain).ok()
-    });
-    tell(pipe.as_ref(), leader.as_raw_pid());
+/// The way to the helper, which starts on first use. A start that fails is tried again next time.
+pub fn pipe() -> Option<BorrowedFd<'static>> {
+    static STARTING: Mutex<()> = Mutex::new(());
+    static COMPLAINED: Once = Once::new();
+    let _starting = lock(&STARTING);
+    if PIPE.get().is_none() {
+        match start_helper() {
+            Ok(pipe) => drop(PIPE.set(pipe)),
+            Err(error) => COMPLAINED.call_once(|| {
+                crate::stderr::say(format_args!(
+                    "commands would outlive a SIGKILL, as the helper didn't start: {error}"
+                ));
+            }),
+        }
+    }
+    PIPE.get().map(AsFd::as_fd)
+}
+
+/// Runs in the child, so it makes only system calls.
+pub fn announce_self(pipe: BorrowedFd) {
+    tell(pipe, rustix::process::getpid().as_raw_pid());
 }
 
 pub fn release(leader: Pid) {
-    tell(PIPE.get().and_then(Option::as_ref), -leader.as_raw_pid());
+    if let Some(pipe) = PIPE.get() {
+        tell(pipe.as_fd(), -leader.as_raw_pid());
+    }
 }
 
-fn spawn(first: Pid) -> io::Result<PipeWriter> {
+fn start_helper() -> io::Result<PipeWriter> {
     let (reader, writer) = io::pipe()?;
-    tell(Some(&writer), first.as_raw_pid());
     // This path still works after an upgrade has replaced the file.
     let program = if cfg!(target_os = "linux") {
         "/proc/self/exe".into()
     } else {
         std::env::current_exe()?
     };
-    let mut command = Command::new(program);
-    command
-        .arg0("mcp-cli")
-        .args([FLAG, &std::process::id().to_string()])
-        .process_group(0);
-    command.env_clear().env("TMPDIR", std::env::temp_dir());
-    command
-        .stdin(reader)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()?;
+    let null = File::options().write(true).open("/dev/null")?;
+    let spawn = Spawn {
+        program: &program,
+        argv: &[
+            "mcp-cli".into(),
+            FLAG.into(),
+            std::process::id().to_string(),
+        ],
+        folder: "/".as_ref(),
+        environment: &Environment::default(),
+        stdin: Stdin::Pipe(reader.as_fd()),
+        output: null.as_fd(),
+        reaper: None,
+    };
+    spawn.start()?;
     Ok(writer)
 }
 
-fn tell(pipe: Option<&PipeWriter>, message: i32) {
-    if let Some(mut pipe) = pipe {
-        let _ = pipe.write_all(&message.to_ne_bytes());
-    }
+fn tell(pipe: BorrowedFd, message: i32) {
+    let _ = rustix::io::retry_on_intr(|| rustix::io::write(pipe, &message.to_ne_bytes()));
 }
 
 /// How the names of a server's private temporary folders begin.
@@ -79,6 +98,18 @@ pub fn run_reaper_if_asked() {
     let server = arguments
         .next()
         .and_then(|id| Pid::from_raw(id.to_str()?.parse::<u32>().ok()?.try_into().ok()?));
+    let live = follow_sessions();
+    if let Some(server) = server
+        && !live.is_empty()
+    {
+        Stopping::begin(live.into_iter().filter_map(Pid::from_raw)).complete();
+        remove_scratch_folders(server);
+    }
+    std::process::exit(0);
+}
+
+/// Returns the sessions that are live when the pipe closes.
+fn follow_sessions() -> HashSet<i32> {
     let mut live = HashSet::new();
     let mut buffer = vec![0; 64 * 1024];
     while let Ok(length @ 1..) = io::stdin().read(&mut buffer) {
@@ -89,21 +120,14 @@ pub fn run_reaper_if_asked() {
             .map(|bytes| i32::from_ne_bytes(*bytes))
         {
             if message > 1 {
-                live.insert(message)
+                live.insert(message);
             } else {
-                live.remove(&message.wrapping_neg())
-            };
+                live.remove(&message.wrapping_neg());
+            }
         }
         std::thread::sleep(REST);
     }
-    if let Some(server) = server.filter(|_| !live.is_empty()) {
-        let mut stopping = Stopping::begin(live.into_iter().filter_map(Pid::from_raw));
-        while let Some(pause) = stopping.advance() {
-            std::thread::sleep(pause);
-        }
-        remove_scratch_folders(server);
-    }
-    std::process::exit(0);
+    live
 }
 
 fn remove_scratch_folders(server: Pid) {

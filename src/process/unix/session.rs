@@ -14,9 +14,16 @@ struct Process {
     session: i32,
 }
 
-/// A stop in progress. The caller does the waiting, so that it can be async or not.
+/// Whether anything that `leader` started is still alive.
+pub fn has_members(leader: Pid) -> bool {
+    let leader = leader.as_raw_pid();
+    living().iter().any(|process| process.session == leader)
+}
+
+/// A stop in progress. It reads the table of processes and sleeps, so it has a thread of its own.
 pub struct Stopping {
-    sessions: HashSet<i32>,
+    /// Outermost first, so that a shell is signalled before it can see its child die and go on.
+    sessions: Vec<i32>,
     began: Instant,
 }
 
@@ -34,8 +41,15 @@ impl Stopping {
         stopping
     }
 
+    /// Returns once everything has gone.
+    pub fn complete(mut self) {
+        while let Some(pause) = self.advance() {
+            std::thread::sleep(pause);
+        }
+    }
+
     /// How long to pause before asking again; `None` when all is over.
-    pub fn advance(&mut self) -> Option<Duration> {
+    fn advance(&mut self) -> Option<Duration> {
         let members = self.members();
         let waited = self.began.elapsed();
         if members.is_empty() || waited >= STOP_GRACE {
@@ -78,8 +92,11 @@ impl Stopping {
             if members.len() == ids.len() {
                 return members;
             }
-            self.sessions
-                .extend(members.iter().map(|member| member.session));
+            for member in &members {
+                if !self.sessions.contains(&member.session) {
+                    self.sessions.push(member.session);
+                }
+            }
         }
     }
 }

@@ -15,7 +15,7 @@ pub use http_client::HttpServer;
 pub use project::Project;
 pub use stand_in::{Canned, StandIn};
 #[cfg(unix)]
-pub use tether::Tether;
+pub use tether::{Tether, pass_on};
 
 /// How long to wait for something that should happen at once. Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(70);
