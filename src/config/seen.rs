@@ -21,6 +21,8 @@ pub(super) struct Seen {
     stamp: Option<Stamp>,
     /// Kept while the stamp is too fresh to be relied on.
     text: Option<Arc<str>>,
+    /// The system failed the read, as when descriptors run out, so it may succeed next time.
+    is_unread: bool,
 }
 
 impl Seen {
@@ -32,13 +34,21 @@ impl Seen {
             path: path.into(),
             stamp,
             text: text.as_deref().ok().filter(|_| fresh).map(Arc::from),
+            is_unread: stamp.is_some()
+                && text
+                    .as_ref()
+                    .is_err_and(|error| error.raw_os_error().is_some()),
         });
         text
     }
 
     pub fn has_changed(&mut self) -> bool {
         let settled = self.text.is_some() && !is_fresh(self.stamp);
-        let changed = Stamp::of(&self.path) != self.stamp
+        let changed = self.is_unread
+            && read_text(&self.path)
+                .err()
+                .is_none_or(|error| error.raw_os_error().is_none())
+            || Stamp::of(&self.path) != self.stamp
             || self
                 .text
                 .as_deref()

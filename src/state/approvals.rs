@@ -152,6 +152,7 @@ impl Approvals {
     pub fn trouble(&self) -> Option<String> {
         let file = self.file.display();
         Some(match self.refreshed().unusable.as_ref()? {
+            Unusable::Unread(reason) => format!("The approvals in {file} can't be read: {reason}."),
             Unusable::Damaged(reason) => format!(
                 "The approvals in {file} are damaged ({reason}). Approving again, as with `mcp-cli trust`, replaces them."
             ),
@@ -166,7 +167,8 @@ impl Approvals {
     fn refreshed(&self) -> MutexGuard<'_, Known> {
         let mut known = lock(&self.known);
         let stamp = Stamp::of(&self.file);
-        if stamp.is_some() && stamp != known.stamp {
+        let is_unread = matches!(known.unusable, Some(Unusable::Unread(_)));
+        if stamp.is_some() && (stamp != known.stamp || is_unread) {
             self.read(&mut known, stamp);
         }
         known
@@ -189,8 +191,12 @@ impl Approvals {
         let mut known = self.refreshed();
         change(&mut known);
         let written = guard.and_then(|_guard| {
-            if matches!(known.unusable, Some(Unusable::Newer(_))) {
-                return Err(io::Error::other("its approvals are from a newer mcp-cli"));
+            match &known.unusable {
+                Some(Unusable::Newer(_)) => {
+                    return Err(io::Error::other("its approvals are from a newer mcp-cli"));
+                }
+                Some(Unusable::Unread(reason)) => return Err(io::Error::other(reason.clone())),
+                Some(Unusable::Damaged(_)) | None => {}
             }
             known.record.write(&self.folder, &self.name)?;
             (known.stamp, known.unusable) = (Stamp::of(&self.file), None);

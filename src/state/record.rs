@@ -32,6 +32,8 @@ pub struct StoredFact {
 
 #[derive(Clone)]
 pub enum Unusable {
+    /// The system failed the read, so it may succeed next time.
+    Unread(String),
     Damaged(String),
     Newer(u64),
 }
@@ -58,7 +60,7 @@ impl Record {
         struct Version {
             version: u64,
         }
-        let bytes = std::fs::read(file).map_err(|error| Unusable::Damaged(error.to_string()))?;
+        let bytes = std::fs::read(file).map_err(|error| Unusable::Unread(error.to_string()))?;
         let damaged = |error: serde_json::Error| Unusable::Damaged(error.to_string());
         match serde_json::from_slice::<Version>(&bytes)
             .map_err(damaged)?

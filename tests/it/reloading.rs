@@ -120,3 +120,27 @@ fn a_call_in_flight_keeps_its_config() {
     project.write("go", "");
     Reply::of(&client.wait(id)).ok().has("old\n");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_read_that_fails_for_want_of_descriptors_is_tried_again() {
+    use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+    let project = Project::one("echo old", json!({}));
+    let mut client = project.serve_with(&["--trust-edits"]);
+    client.run("it").ok();
+    let server = Pid::from_raw(client.pid as i32);
+    let usual = getrlimit(Resource::Nofile);
+    prlimit(
+        server,
+        Resource::Nofile,
+        Rlimit {
+            current: Some(0),
+            ..usual
+        },
+    )
+    .unwrap();
+    project.configure(json!([{ "name": "it", "command": "echo new" }]));
+    client.run("it").error().has("Too many open files");
+    prlimit(server, Resource::Nofile, usual).unwrap();
+    assert_eq!(client.run("it").ok(), "new\n");
+}
