@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::log::count_lines;
+use super::block::count_lines;
 use super::rules;
 use super::view::Section;
 

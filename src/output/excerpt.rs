@@ -43,7 +43,7 @@ impl View {
         let unbroken = 1 + pairs
             .take_while(|pair| pair[0].end() == pair[1].offset)
             .count();
-        let for_limit = 2 + limit / super::store::BLOCK_BYTES;
+        let for_limit = 2 + limit / super::block::BLOCK_BYTES;
         let wanted = if blocks.len() <= RANKED_BLOCKS {
             RANKED_BLOCKS
         } else {

@@ -2,55 +2,21 @@
 
 use std::sync::Arc;
 
+use super::block::{BLOCK_BYTES, Block, Place, count_lines};
 use super::clues::Clues;
-use super::store::{BLOCK_BYTES, Slot, Store};
+use super::store::{Shelf, Store};
 use super::view::View;
 
-/// Keeps one run from taking the whole store.
-const RUN_BLOCKS: usize = 64 * 1024 * 1024 / BLOCK_BYTES;
+/// A finished run with less than this stays in memory. A block on disk for every little run would
+/// crowd out the long ones.
+const KEPT_IN_MEMORY: usize = 4096;
 
-/// When the store can't take a block, this many stay in memory: the first and the latest.
-const MEMORY_BLOCKS: usize = 3;
-
-/// Whole lines, unless one is longer than a block.
-pub(super) struct Block {
-    pub first_line: u64,
-    /// The line that the byte after this block belongs to.
-    pub next_line: u64,
-    pub offset: u64,
-    pub length: usize,
-    place: Place,
-}
-
-enum Place {
-    Memory(String),
-    Disk(Slot),
-}
-
-impl Block {
-    /// The block's bytes, read into `buffer` if need be. Empty if the disk has lost them.
-    pub fn bytes<'a>(&'a self, buffer: &'a mut Vec<u8>) -> &'a [u8] {
-        match &self.place {
-            Place::Memory(text) => text.as_bytes(),
-            Place::Disk(slot) => {
-                buffer.resize(self.length, 0);
-                slot.read(buffer).map_or(&[], |()| buffer)
-            }
-        }
-    }
-
-    pub fn end(&self) -> u64 {
-        self.offset + self.length as u64
-    }
-
-    fn in_memory(&self) -> bool {
-        matches!(self.place, Place::Memory(_))
-    }
-}
+const LONGEST_LAST_LINE: usize = 400;
 
 pub(super) struct Log {
     store: Arc<Store>,
-    blocks: Vec<Arc<Block>>,
+    /// Made for the first block, which most runs never fill.
+    shelf: Option<Arc<Shelf>>,
     clues: Clues,
     /// The newest text, not yet in a block.
     open: String,
@@ -59,21 +25,16 @@ pub(super) struct Log {
     last_line: String,
 }
 
-pub(super) fn count_lines(text: &[u8]) -> u64 {
-    memchr::memchr_iter(b'\n', text).count() as u64
-}
-
 impl Log {
     pub fn new(store: Arc<Store>) -> Self {
-        let (blocks, clues, open, last_line) = Default::default();
         Self {
             store,
-            blocks,
-            clues,
-            open,
+            shelf: None,
+            clues: Clues::default(),
+            open: String::new(),
             open_line: 1,
             open_offset: 0,
-            last_line,
+            last_line: String::new(),
         }
     }
 
@@ -111,7 +72,11 @@ impl Log {
     }
 
     pub fn view(&self, unfinished: &str) -> View {
-        let mut blocks = self.blocks.clone();
+        let mut blocks = self
+            .shelf
+            .as_ref()
+            .and_then(|shelf| shelf.blocks())
+            .unwrap_or_default();
         let open = format!("{}{unfinished}", self.open);
         if !open.is_empty() {
             blocks.push(Arc::new(self.block(open.len(), Place::Memory(open))));
@@ -119,17 +84,20 @@ impl Log {
         View::new(blocks, self.clues.clone())
     }
 
-    pub fn leave_memory(&mut self) {
-        // A disk block for every little run would crowd out the long ones.
-        if self.open.len() > 4096 {
+    /// No more text will come. What there is stays readable until newer output needs its room.
+    pub fn retire(&mut self) {
+        if self.open.len() > KEPT_IN_MEMORY {
             self.seal();
         }
         self.open.shrink_to_fit();
         self.clues.forget_shapes();
+        if let Some(shelf) = &self.shelf {
+            self.store.retire(shelf);
+        }
     }
 
-    pub fn clear(&mut self) {
-        *self = Self::new(self.store.clone());
+    pub fn is_expired(&self) -> bool {
+        self.shelf.as_ref().is_some_and(|shelf| shelf.is_expired())
     }
 
     fn block(&self, length: usize, place: Place) -> Block {
@@ -144,31 +112,24 @@ impl Log {
 
     fn seal(&mut self) {
         self.clues.scan(&self.open, self.open_line);
-        self.last_line = crate::text::clip(self.last_line(), 400).into_owned();
-        if self.blocks.len() == RUN_BLOCKS {
-            self.blocks.remove(RUN_BLOCKS / 2);
-        }
-        let slot = self.store.write(&mut self.open).or_else(|| {
-            let middle = self.blocks.len() / 2;
-            (middle > 1).then(|| self.blocks.remove(middle))?;
-            self.store.write(&mut self.open)
-        });
-        let place = slot.map_or_else(|| Place::Memory(self.open.clone()), Place::Disk);
-        let block = self.block(self.open.len(), place);
-        (self.open_line, self.open_offset) = (block.next_line, block.end());
-        self.open.clear();
-        self.blocks.push(Arc::new(block));
-        let in_memory = || {
-            self.blocks
-                .iter()
-                .enumerate()
-                .filter(|(_, block)| block.in_memory())
-        };
-        if in_memory().count() > MEMORY_BLOCKS
-            && let Some((second, _)) = in_memory().nth(1)
+        self.last_line = crate::text::clip(self.last_line(), LONGEST_LAST_LINE).into_owned();
+        let shelf = self
+            .shelf
+            .get_or_insert_with(|| self.store.new_shelf())
+            .clone();
+        let place = match self
+            .store
+            .slot_for(&shelf)
+            .and_then(|slot| slot.fill(&mut self.open))
         {
-            self.blocks.remove(second);
-        }
+            Some(slot) => Place::Disk(slot),
+            None => Place::Memory(self.open.clone()),
+        };
+        let block = self.block(self.open.len(), place);
+        self.open_line = block.next_line;
+        self.open_offset = block.end();
+        self.open.clear();
+        shelf.push(block);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Turns a command's bytes into clean, masked text, keeps it, and picks what to show. Synchronous.
 
+mod block;
 mod clean;
 mod clues;
 mod excerpt;

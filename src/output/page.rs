@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::log::count_lines;
+use super::block::count_lines;
 use super::{Masked, View};
 use crate::text::clip;
 

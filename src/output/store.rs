@@ -1,106 +1,133 @@
-//! The one file that all long output spills to. It has no name, so it goes when the server does.
+//! Shares the room for long output between runs.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::{Arc, Mutex, Weak};
 
-use super::transcript::Transcript;
-use crate::stderr;
+use super::block::{BLOCK_BYTES, Block, Slot, SpillFile};
 use crate::sync::lock;
 
-/// The unit of storage, and the most output that a live run holds in memory.
-pub(super) const BLOCK_BYTES: usize = 256 * 1024;
-
 /// Keeps all runs together from filling the disk.
-const STORE_BYTES: usize = 256 * 1024 * 1024;
+const STORE_BLOCKS: usize = 256 * 1024 * 1024 / BLOCK_BYTES;
+
+/// Keeps one run from taking the whole store.
+const RUN_BLOCKS: usize = 64 * 1024 * 1024 / BLOCK_BYTES;
+
+/// When the store can't take a block, this many stay in memory: the first and the latest.
+const MEMORY_BLOCKS: usize = 3;
 
 pub struct Store {
-    file: Mutex<Option<File>>,
-    free: Mutex<Vec<u16>>,
+    file: Arc<SpillFile>,
+    live: Mutex<Vec<Weak<Shelf>>>,
     /// Oldest first: the order in which they make room.
-    finished: Mutex<VecDeque<Weak<Mutex<Transcript>>>>,
-    complained: std::sync::Once,
+    finished: Mutex<VecDeque<Weak<Shelf>>>,
 }
 
-/// One block's place in the file, free again once nothing reads it.
-pub(super) struct Slot {
-    store: Arc<Store>,
-    index: u16,
-}
+/// One run's blocks, in order. `None` once they have expired.
+pub(super) struct Shelf(Mutex<Option<Vec<Arc<Block>>>>);
 
 impl Store {
     pub fn new() -> Arc<Self> {
         Arc::new(Self {
-            file: Mutex::default(),
-            free: Mutex::new((0..(STORE_BYTES / BLOCK_BYTES) as u16).rev().collect()),
+            file: SpillFile::new(STORE_BLOCKS as u16),
+            live: Mutex::default(),
             finished: Mutex::default(),
-            complained: std::sync::Once::new(),
         })
     }
 
-    /// Keeps a finished transcript readable until newer output needs its room.
-    pub fn retire(&self, transcript: &Arc<Mutex<Transcript>>) {
-        lock(transcript).leave_memory();
+    pub(super) fn new_shelf(&self) -> Arc<Shelf> {
+        let shelf = Arc::new(Shelf(Mutex::new(Some(Vec::new()))));
+        let mut live = lock(&self.live);
+        live.retain(|shelf| shelf.strong_count() > 0);
+        live.push(Arc::downgrade(&shelf));
+        shelf
+    }
+
+    /// Keeps a finished run's blocks until newer output needs their room.
+    pub(super) fn retire(&self, shelf: &Arc<Shelf>) {
+        let shelf = Arc::downgrade(shelf);
+        lock(&self.live).retain(|live| !live.ptr_eq(&shelf));
         let mut finished = lock(&self.finished);
         finished.retain(|old| old.strong_count() > 0);
-        finished.push_back(Arc::downgrade(transcript));
+        finished.push_back(shelf);
     }
 
-    /// `None` when the disk fails, or live runs hold all the room.
-    pub(super) fn write(self: &Arc<Self>, text: &mut String) -> Option<Slot> {
-        let slot = Slot {
-            index: self.allocate()?,
-            store: self.clone(),
-        };
-        // The kernel takes whole pages in fewer, larger pieces.
-        let length = text.len();
-        text.push_str(&" ".repeat(length.next_multiple_of(4096) - length));
-        let written = slot.with_file(|file| file.write_all(text.as_bytes()));
-        text.truncate(length);
-        let complain = |error: &io::Error| {
-            self.complained.call_once(|| {
-                let folder = std::env::temp_dir();
-                stderr::say(format_args!(
-                    "can't keep long output in {}: {error}",
-                    folder.display()
-                ));
-            });
-        };
-        written.inspect_err(complain).ok().map(|()| slot)
-    }
-
-    fn allocate(&self) -> Option<u16> {
+    /// Makes room for one more block on `shelf`. `None` if there is none to be made.
+    pub(super) fn slot_for(&self, shelf: &Shelf) -> Option<Slot> {
+        if shelf.len() >= RUN_BLOCKS {
+            shelf.drop_middle();
+        }
         loop {
-            if let Some(index) = lock(&self.free).pop() {
-                return Some(index);
+            if let Some(slot) = self.file.free_slot() {
+                return Some(slot);
             }
-            let oldest = lock(&self.finished).pop_front()?;
-            if let Some(transcript) = oldest.upgrade() {
-                lock(&transcript).expire();
-            }
+            self.make_room()?;
         }
     }
-}
 
-impl Slot {
-    pub fn read(&self, buffer: &mut [u8]) -> io::Result<()> {
-        self.with_file(|file| file.read_exact(buffer))
+    /// Live runs that hold over half of the store give way first, the largest of them each time.
+    /// So chatty servers crowd out neither a newer run nor the results of finished ones.
+    fn make_room(&self) -> Option<()> {
+        let live: Vec<_> = lock(&self.live).iter().filter_map(Weak::upgrade).collect();
+        let held: usize = live.iter().map(|shelf| shelf.len()).sum();
+        let shrink_largest = || live.iter().max_by_key(|shelf| shelf.len())?.drop_middle();
+        if held > STORE_BLOCKS / 2 {
+            shrink_largest().or_else(|| self.expire_oldest())
+        } else {
+            self.expire_oldest().or_else(shrink_largest)
+        }
     }
 
-    fn with_file(&self, action: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-        let mut file = lock(&self.store.file);
-        let file = match &mut *file {
-            Some(file) => file,
-            unopened => unopened.insert(tempfile::tempfile()?),
+    fn expire_oldest(&self) -> Option<()> {
+        let oldest = lock(&self.finished).pop_front()?;
+        if let Some(shelf) = oldest.upgrade() {
+            *lock(&shelf.0) = None;
+        }
+        Some(())
+    }
+}
+
+impl Shelf {
+    /// `None` once they have expired.
+    pub fn blocks(&self) -> Option<Vec<Arc<Block>>> {
+        lock(&self.0).clone()
+    }
+
+    pub fn is_expired(&self) -> bool {
+        lock(&self.0).is_none()
+    }
+
+    pub fn push(&self, block: Block) {
+        let Some(blocks) = &mut *lock(&self.0) else {
+            return;
         };
-        file.seek(SeekFrom::Start(u64::from(self.index) * BLOCK_BYTES as u64))?;
-        action(file)
+        blocks.push(Arc::new(block));
+        let in_memory: Vec<_> = (0..blocks.len())
+            .filter(|&index| blocks[index].is_in_memory())
+            .collect();
+        if in_memory.len() > MEMORY_BLOCKS {
+            blocks.remove(in_memory[1]);
+        }
     }
-}
 
-impl Drop for Slot {
-    fn drop(&mut self) {
-        lock(&self.store.free).push(self.index);
+    fn len(&self) -> usize {
+        lock(&self.0).as_ref().map_or(0, Vec::len)
+    }
+
+    /// Drops a block beside those dropped before, so that the start and the end stay unbroken.
+    fn drop_middle(&self) -> Option<()> {
+        let mut blocks = lock(&self.0);
+        let blocks = blocks
+            .as_mut()
+            .filter(|blocks| blocks.len() > MEMORY_BLOCKS)?;
+        let middle = blocks.len() / 2;
+        let after_gap =
+            (1..blocks.len()).find(|&index| blocks[index - 1].end() != blocks[index].offset);
+        let index = match after_gap {
+            Some(after_gap) if after_gap > middle => after_gap - 1,
+            Some(after_gap) => after_gap,
+            None => middle,
+        };
+        blocks.remove(index);
+        Some(())
     }
 }

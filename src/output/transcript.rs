@@ -32,7 +32,6 @@ impl Position {
 pub struct Transcript {
     filter: Filter,
     sinks: Sinks,
-    expired: bool,
 }
 
 struct Sinks {
@@ -82,7 +81,6 @@ impl Transcript {
         Self {
             filter: Filter::new(secrets),
             sinks,
-            expired: false,
         }
     }
 
@@ -170,16 +168,12 @@ impl Transcript {
     }
 
     pub fn is_expired(&self) -> bool {
-        self.expired
+        self.sinks.log.is_expired()
     }
 
-    pub(super) fn leave_memory(&mut self) {
+    /// Keeps a finished transcript readable until newer output needs its room.
+    pub fn retire(&mut self) {
         self.sinks.recent = String::new();
-        self.sinks.log.leave_memory();
-    }
-
-    pub(super) fn expire(&mut self) {
-        self.sinks.log.clear();
-        self.expired = true;
+        self.sinks.log.retire();
     }
 }

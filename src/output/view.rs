@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::block::{Block, count_lines};
 use super::clues::Clues;
-use super::log::{Block, count_lines};
 
 pub struct View {
     pub(super) blocks: Vec<Arc<Block>>,

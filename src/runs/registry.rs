@@ -106,7 +106,6 @@ impl Runs {
             work(run.clone()),
             Finish {
                 run: run.clone(),
-                store: self.store.clone(),
                 outcome: None,
             },
         );
@@ -121,7 +120,7 @@ impl Runs {
     pub fn name<'a>(&self, run: &'a Arc<Run>) -> &'a str {
         run.id.get_or_init(|| {
             if run.outcome().is_some() {
-                self.store.retire(&run.transcript);
+                run.transcript().retire();
             }
             let mut named = lock(&self.named);
             if named.len() >= MOST_NAMED
@@ -232,7 +231,6 @@ impl Runs {
 /// Publishes a run's outcome when dropped, so that even a panic leaves nobody waiting.
 struct Finish {
     run: Arc<Run>,
-    store: Arc<Store>,
     outcome: Option<Outcome>,
 }
 
@@ -244,7 +242,7 @@ impl Drop for Finish {
             .unwrap_or_else(|| Ending::Failed("internal error in mcp-cli".into()).into());
         self.run.transcript().flush();
         if self.run.id.get().is_some() {
-            self.store.retire(&self.run.transcript);
+            self.run.transcript().retire();
         }
         self.run.outcome.send_replace(Some(Arc::new(Outcome {
             duration: self.run.started.elapsed(),

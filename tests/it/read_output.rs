@@ -131,3 +131,31 @@ fn a_run_keeps_its_start_and_end_and_the_oldest_run_makes_room() {
     search(&mut client, &ids[0]).error().has("expire");
     search(&mut client, &ids[2]).ok().has("70002:last");
 }
+
+#[cfg(unix)]
+#[test]
+fn chatty_servers_leave_room_for_other_runs() {
+    let chatter = "yes \"$(printf %0999d 0)\" | head -c 70000000; echo settled; sleep 300";
+    let project = Project::new(json!([
+        { "name": "dev", "command": chatter, "arguments": ["N"], "background": true },
+        { "name": "build", "command": "seq 600000" },
+    ]));
+    let mut client = project.serve();
+    let earlier = run_id(&client.run("build").ok());
+    for number in 0..4 {
+        let dev = run_id(&client.call("dev", json!({ "N": number })).ok());
+        client
+            .call(
+                "read_output",
+                json!({ "run": dev, "search": "^settled", "wait": 50 }),
+            )
+            .ok()
+            .has(":settled");
+    }
+    for build in [earlier, run_id(&client.run("build").ok())] {
+        client
+            .call("read_output", json!({ "run": build, "search": "^300000$" }))
+            .ok()
+            .has("300000:300000");
+    }
+}

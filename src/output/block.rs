@@ -1,0 +1,123 @@
+//! A stretch of kept text, in memory or in the one file that all long output spills to.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::{Arc, Mutex, Once};
+
+use crate::stderr;
+use crate::sync::lock;
+
+/// The unit of storage, and the most output that a live run holds in memory.
+pub(super) const BLOCK_BYTES: usize = 256 * 1024;
+
+/// Whole lines, unless one is longer than a block.
+pub(super) struct Block {
+    pub first_line: u64,
+    /// The line that the byte after this block belongs to.
+    pub next_line: u64,
+    pub offset: u64,
+    pub length: usize,
+    pub place: Place,
+}
+
+pub(super) enum Place {
+    Memory(String),
+    Disk(Slot),
+}
+
+impl Block {
+    /// The block's bytes, read into `buffer` if need be. Empty if the disk has lost them.
+    pub fn bytes<'a>(&'a self, buffer: &'a mut Vec<u8>) -> &'a [u8] {
+        match &self.place {
+            Place::Memory(text) => text.as_bytes(),
+            Place::Disk(slot) => {
+                buffer.resize(self.length, 0);
+                match slot.with_file(|file| file.read_exact(buffer)) {
+                    Ok(()) => buffer,
+                    Err(_) => &[],
+                }
+            }
+        }
+    }
+
+    pub fn end(&self) -> u64 {
+        self.offset + self.length as u64
+    }
+
+    pub fn is_in_memory(&self) -> bool {
+        matches!(self.place, Place::Memory(_))
+    }
+}
+
+pub(super) fn count_lines(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}
+
+/// The file has no name, so it goes when the server does.
+pub(super) struct SpillFile {
+    file: Mutex<Option<File>>,
+    free: Mutex<Vec<u16>>,
+    complained: Once,
+}
+
+/// One block's place in the file, free again once nothing reads it.
+pub(super) struct Slot {
+    file: Arc<SpillFile>,
+    index: u16,
+}
+
+impl SpillFile {
+    pub fn new(slots: u16) -> Arc<Self> {
+        Arc::new(Self {
+            file: Mutex::default(),
+            free: Mutex::new((0..slots).rev().collect()),
+            complained: Once::new(),
+        })
+    }
+
+    pub fn free_slot(self: &Arc<Self>) -> Option<Slot> {
+        let index = lock(&self.free).pop()?;
+        Some(Slot {
+            file: self.clone(),
+            index,
+        })
+    }
+}
+
+impl Slot {
+    /// `None` when the disk fails.
+    pub fn fill(self, text: &mut String) -> Option<Self> {
+        // The kernel takes whole pages in fewer, larger pieces.
+        let length = text.len();
+        text.push_str(&" ".repeat(length.next_multiple_of(4096) - length));
+        let written = self.with_file(|file| file.write_all(text.as_bytes()));
+        text.truncate(length);
+        if let Err(error) = written {
+            self.file.complained.call_once(|| {
+                let folder = std::env::temp_dir();
+                stderr::say(format_args!(
+                    "can't keep long output in {}: {error}",
+                    folder.display()
+                ));
+            });
+            return None;
+        }
+        Some(self)
+    }
+
+    fn with_file(&self, action: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+        let mut file = lock(&self.file.file);
+        let file = match &mut *file {
+            Some(file) => file,
+            unopened => unopened.insert(tempfile::tempfile()?),
+        };
+        file.seek(SeekFrom::Start(u64::from(self.index) * BLOCK_BYTES as u64))?;
+        action(file)
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        lock(&self.file.free).push(self.index);
+    }
+}
