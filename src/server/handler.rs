@@ -10,7 +10,7 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::asking;
@@ -20,26 +20,20 @@ use crate::output::Masked;
 use crate::policy::{Answer, Waiting};
 use crate::tools::{self, Toolbox, Unfinished};
 
-/// Keeps clients that never close their sessions from filling memory.
-const MOST_SESSIONS: usize = 1024;
-
 /// What every connection shares.
 pub struct Server {
     pub(super) toolbox: Toolbox,
     /// Ends the streams that would otherwise stay open for ever.
     pub(super) closing: CancellationToken,
     questions: Waiting,
-    sessions: Arc<Semaphore>,
 }
 
 impl Server {
     pub fn new(toolbox: Toolbox) -> Arc<Self> {
-        let sessions = Arc::new(Semaphore::new(MOST_SESSIONS));
         Arc::new(Self {
             toolbox,
             closing: CancellationToken::new(),
             questions: Waiting::default(),
-            sessions,
         })
     }
 }
@@ -47,7 +41,7 @@ impl Server {
 /// One session, or in the 2026 revision over HTTP, one request.
 pub(super) struct Handler {
     server: Arc<Server>,
-    session: OnceLock<OwnedSemaphorePermit>,
+
     announcer: OnceLock<DropGuard>,
 }
 
@@ -55,7 +49,7 @@ impl Handler {
     pub fn new(server: Arc<Server>) -> Self {
         Self {
             server,
-            session: OnceLock::new(),
+
             announcer: OnceLock::new(),
         }
     }
@@ -138,19 +132,6 @@ impl ServerHandler for Handler {
         request: InitializeRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
-        let full = |_| {
-            ErrorData::internal_error(
-                format!("the limit of {MOST_SESSIONS} sessions is reached"),
-                None,
-            )
-        };
-        let _ = self.session.set(
-            self.server
-                .sessions
-                .clone()
-                .try_acquire_owned()
-                .map_err(full)?,
-        );
         let result = self.negotiate_initialize(&request);
         context.peer.set_peer_info(request);
         result
@@ -257,5 +238,23 @@ impl ServerHandler for Handler {
             response = Box::pin(self.call(call, &context, Caller::agent(client, context.ct.clone(), sender))) => response,
             never = alongside => never,
         }
+    }
+}
+
+#[cfg(test)]
+impl Server {
+    pub(super) fn without_commands() -> Arc<Self> {
+        let folder = std::env::temp_dir();
+        let snapshot = Arc::new(crate::config::Snapshot::empty(
+            &folder.join("mcp-cli.json"),
+            &folder,
+        ));
+        let config = Arc::new(crate::config::LiveConfig::new(snapshot, &folder, |_| {}));
+        let gate = crate::policy::Gate {
+            approvals: None,
+            allow_dangerous: false,
+        };
+        let state = Arc::new(crate::state::StateFolder::from_environment());
+        Self::new(Toolbox::new(crate::call::Host::new(gate, state), config))
     }
 }

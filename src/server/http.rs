@@ -17,22 +17,22 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Semaphore;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::connections::{Connections, Place, Standing};
 use super::handler::Handler;
+use super::sessions::Sessions;
+use super::slips::without_null_arguments;
 use super::{LARGEST_MESSAGE, Server};
 
 /// Keeps stalled and idle connections from piling up. It applies to the headers, and again to the body.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
-const MOST_CONNECTIONS: usize = 2048;
-
-/// Agents can sit idle for a long lunch.
-const IDLE_SESSION: Duration = Duration::from_secs(4 * 3600);
+const SESSION_HEADER: &str = "mcp-session-id";
 
 /// How long the last replies get to be written.
 const LAST_WRITES: Duration = Duration::from_secs(1);
@@ -51,6 +51,7 @@ pub struct HttpOptions {
 struct Front {
     token_digest: Option<Vec<u8>>,
     hosts: Vec<String>,
+    sessions: Sessions,
     service: StreamableHttpService<Handler, LocalSessionManager>,
 }
 
@@ -79,45 +80,24 @@ pub async fn serve_http(
     options: HttpOptions,
     signal: impl Future,
 ) {
-    let (streams_end, connections) = (CancellationToken::new(), TaskTracker::new());
-    let mut sessions = LocalSessionManager::default();
-    sessions.session_config.keep_alive = Some(IDLE_SESSION);
-    // A dropped connection cancels its call, so there is no stream to resume.
-    sessions.session_config.sse_retry = None;
-    sessions.session_config.completed_cache_ttl = Duration::ZERO;
-    // `Front` checks hosts itself, for `/health` too and before any body is read.
-    let config = StreamableHttpServerConfig::default()
-        .disable_allowed_hosts()
-        .with_sse_retry(None)
-        .with_json_response(true);
-    let config = config
-        .with_max_request_body_bytes(LARGEST_MESSAGE)
-        .with_cancellation_token(streams_end.clone());
-    let shared = server.clone();
-    let front = Arc::new(Front {
-        token_digest: options.token.map(|token| Sha256::digest(token).to_vec()),
-        hosts: options
-            .hosts
-            .into_iter()
-            .chain(LOOPBACK_NAMES.map(String::from))
-            .collect(),
-        service: StreamableHttpService::new(
-            move || Ok(Handler::new(shared.clone())),
-            sessions.into(),
-            config,
-        ),
-    });
-    let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
+    let streams_end = CancellationToken::new();
+    let front = Arc::new(Front::new(server.clone(), options, streams_end.clone()));
+    let connections = TaskTracker::new();
     let accept = async {
-        while let Ok(place) = places.clone().acquire_owned().await {
-            match listener.accept().await {
-                Ok((stream, _)) => {
-                    let connection = front.clone().converse(stream, server.closing.clone());
-                    connections.spawn(async move { (connection.await, drop(place)) });
-                }
+        let mut room = Connections::new();
+        loop {
+            let Ok((stream, _)) = listener.accept().await else {
                 // Out of descriptors, most likely; some will come back.
-                Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
-            }
+                tokio::time::sleep(Duration::from_millis(50)).await;
+                continue;
+            };
+            let _ = stream.set_nodelay(true);
+            let place = room.admit().await;
+            connections.spawn(
+                front
+                    .clone()
+                    .converse(stream, place, server.closing.clone()),
+            );
         }
     };
     tokio::select! {
@@ -134,6 +114,10 @@ pub async fn serve_http(
     let _ = timeout(LAST_WRITES, connections.wait()).await;
 }
 
+fn session_in(headers: &header::HeaderMap) -> Option<&str> {
+    headers.get(SESSION_HEADER)?.to_str().ok()
+}
+
 fn plain(status: StatusCode, text: &'static str) -> Reply {
     let mut reply = Response::new(Full::new(Bytes::from_static(text.as_bytes())).boxed());
     *reply.status_mut() = status;
@@ -144,10 +128,39 @@ fn plain(status: StatusCode, text: &'static str) -> Reply {
 }
 
 impl Front {
-    async fn converse(self: Arc<Self>, stream: TcpStream, closing: CancellationToken) {
-        let _ = stream.set_nodelay(true);
+    fn new(server: Arc<Server>, options: HttpOptions, streams_end: CancellationToken) -> Self {
+        // `screen` checks hosts itself, for `/health` too and before any body is read.
+        let config = StreamableHttpServerConfig::default()
+            .disable_allowed_hosts()
+            .with_sse_retry(None)
+            .with_json_response(true)
+            .with_max_request_body_bytes(LARGEST_MESSAGE)
+            .with_cancellation_token(streams_end);
+        let sessions = Sessions::new();
+        Self {
+            token_digest: options.token.map(|token| Sha256::digest(token).to_vec()),
+            hosts: options
+                .hosts
+                .into_iter()
+                .chain(LOOPBACK_NAMES.map(String::from))
+                .collect(),
+            service: StreamableHttpService::new(
+                move || Ok(Handler::new(server.clone())),
+                sessions.manager.clone(),
+                config,
+            ),
+            sessions,
+        }
+    }
+
+    async fn converse(
+        self: Arc<Self>,
+        stream: impl AsyncRead + AsyncWrite + Unpin,
+        place: Place,
+        closing: CancellationToken,
+    ) {
         let service = hyper::service::service_fn(|request| async {
-            Ok::<_, Infallible>(self.respond(request).await)
+            Ok::<_, Infallible>(self.respond(request, &place.standing).await)
         });
         let mut builder = hyper::server::conn::http1::Builder::new();
         builder
@@ -156,20 +169,22 @@ impl Front {
             .max_buf_size(64 * 1024);
         let mut connection =
             std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
-        if closing
-            .run_until_cancelled(connection.as_mut())
-            .await
-            .is_none()
-        {
-            connection.as_mut().graceful_shutdown();
-            let _ = connection.await;
+        tokio::select! {
+            biased;
+            _ = connection.as_mut() => {}
+            () = place.standing.evicted.cancelled()=> {}
+            () = closing.cancelled() => {
+                connection.as_mut().graceful_shutdown();
+                let _ = connection.await;
+            }
         }
     }
 
-    async fn respond(&self, request: Request<Incoming>) -> Reply {
+    async fn respond(&self, request: Request<Incoming>, standing: &Standing) -> Reply {
         if let Some(refusal) = self.screen(&request) {
             return refusal;
         }
+        standing.token_was_shown();
         let too_large = || {
             plain(
                 StatusCode::PAYLOAD_TOO_LARGE,
@@ -196,6 +211,8 @@ impl Front {
                 );
             }
         };
+        let body = without_null_arguments(&body).map_or(body, Bytes::from);
+        let session = session_in(&parts.headers).and_then(|id| self.sessions.enter(id));
         let disconnect = CancellationToken::new();
         parts.extensions.insert(Disconnect(disconnect.clone()));
         let guard = disconnect.drop_guard();
@@ -203,9 +220,14 @@ impl Front {
             .service
             .handle(Request::from_parts(parts, Full::new(body)))
             .await;
+        if session.is_none()
+            && let Some(id) = session_in(reply.headers()).map(String::from)
+        {
+            self.sessions.add(&id).await;
+        }
         reply.map(|body| {
             let holding_guard = move |frame| {
-                let _ = &guard;
+                let _ = (&guard, &session);
                 frame
             };
             if body.size_hint().exact().is_some() {
@@ -280,5 +302,47 @@ impl Front {
                 .ct_eq(expected)
                 .into()
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio::time::Instant;
+
+    use super::*;
+
+    /// What the server says to `sent` before it closes the connection, and how long that takes.
+    async fn exchange(sent: &str) -> (String, Duration) {
+        let options = HttpOptions {
+            token: None,
+            hosts: Vec::new(),
+        };
+        let front = Arc::new(Front::new(
+            Server::without_commands(),
+            options,
+            CancellationToken::new(),
+        ));
+        let (mut client, stream) = tokio::io::duplex(4096);
+        let place = Connections::new().admit().await;
+        tokio::spawn(front.converse(stream, place, CancellationToken::new()));
+        client.write_all(sent.as_bytes()).await.unwrap();
+        let began = Instant::now();
+        let mut said = String::new();
+        client.read_to_string(&mut said).await.unwrap();
+        (said, began.elapsed())
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_silent_connection_is_closed() {
+        assert_eq!(exchange("").await, (String::new(), REQUEST_TIMEOUT));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_body_that_stalls_gets_408() {
+        let (said, waited) =
+            exchange("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{").await;
+        assert!(said.starts_with("HTTP/1.1 408"), "{said}");
+        assert_eq!(waited, REQUEST_TIMEOUT);
     }
 }

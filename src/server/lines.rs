@@ -93,6 +93,8 @@ impl Lines {
             .strip_prefix(b"\xef\xbb\xbf")
             .unwrap_or(line)
             .trim_ascii();
+        let corrected = super::slips::without_null_arguments(line);
+        let line = corrected.as_deref().unwrap_or(line);
         // The general parser buffers a message, and then tries each kind of request on it in turn.
         if let Ok(call) = serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(line) {
             return Some(ClientJsonRpcMessage::request(call.request.into(), call.id));

@@ -1,9 +1,12 @@
 //! MCP over stdio and HTTP. The only module that knows rmcp.
 
 mod asking;
+mod connections;
 mod handler;
 mod http;
 mod lines;
+mod sessions;
+mod slips;
 mod stdio;
 
 pub use handler::Server;

@@ -1,5 +1,3 @@
-use std::io::Read;
-
 use serde_json::json;
 
 use crate::support::{Era, HttpServer, Project, Reply, Text};
@@ -58,16 +56,6 @@ fn strangers_are_refused_with_nothing_run() {
 }
 
 #[test]
-fn stalled_connections_are_timed_out() {
-    let project = Project::new(json!([]));
-    let server = HttpServer::start(&project, &[]);
-    let (mut silent, mut half_sent) = (server.connect(Era::Modern), server.connect(Era::Modern));
-    half_sent.write_request("POST /mcp", 100, "{");
-    assert_eq!(half_sent.status(), 408);
-    silent.stream.read_to_end(&mut Vec::new()).unwrap();
-}
-
-#[test]
 fn health_needs_no_token_and_tells_nothing() {
     let project = Project::new(json!([]));
     let server = HttpServer::start(&project, &[]);
@@ -99,23 +87,58 @@ fn no_auth_is_for_loopback_only() {
 }
 
 #[test]
-fn sessions_are_capped_until_one_is_closed() {
-    let project = Project::new(json!([]));
+fn abandoned_sessions_make_room_for_new_ones() {
+    let project = Project::one("echo hi", json!({}));
     let server = HttpServer::start(&project, &[]);
-    let (mut first, mut other) = (server.session(Era::Legacy), server.connect(Era::Legacy));
-    let mut open = || {
-        other
+    let abandoned = server.session(Era::Legacy);
+    let listening = server.session(Era::Legacy);
+    let mut stream = server.beside(&listening);
+    stream.write_request("GET /mcp", 0, "");
+    assert_eq!(stream.status(), 200);
+    let mut other = server.connect(Era::Legacy);
+    for _ in 0..1030 {
+        let opened = other
             .set("Mcp-Session-Id", None)
-            .request("initialize", json!({}))
-            .to_string()
-    };
-    for _ in 1..1024 {
-        open().lacks("limit");
+            .request("initialize", json!({}));
+        assert!(opened.get("result").is_some(), "{opened}");
     }
-    open().has("limit of 1024 sessions");
-    first.write_request("DELETE /mcp", 0, "");
-    first.status();
-    assert!((0..100).any(|_| !open().contains("limit")));
+    server.session(Era::Legacy).call("it", json!({})).ok();
+    server.beside(&listening).call("it", json!({})).ok();
+    let ping = Era::Legacy.request(9, "ping", json!({}), false);
+    assert_eq!(server.beside(&abandoned).post(&ping), 404);
+}
+
+#[cfg(unix)]
+#[test]
+fn idle_strangers_crowd_out_neither_clients_nor_commands() {
+    let project = Project::one("echo hi", json!({}));
+    let mut limited = project.program("sh");
+    limited.args([
+        "-c",
+        r#"ulimit -n 128; exec "$0" --http 127.0.0.1:0"#,
+        env!("CARGO_BIN_EXE_mcp-cli"),
+    ]);
+    let server = HttpServer::of(limited);
+    let mut earlier = server.session(Era::Legacy);
+    let _strangers: Vec<_> = (0..200).map(|_| server.connect(Era::Modern)).collect();
+    server.connect(Era::Modern).call("it", json!({})).ok();
+    earlier.call("it", json!({})).ok();
+}
+
+#[test]
+fn null_arguments_mean_none() {
+    let project = Project::one("echo hi", json!({}));
+    let server = HttpServer::start(&project, &[]);
+    for era in Era::BOTH {
+        assert_eq!(server.session(era).call("it", json!(null)).ok(), "hi\n");
+        assert_eq!(
+            project
+                .serve_attended(era, &[])
+                .call("it", json!(null))
+                .ok(),
+            "hi\n"
+        );
+    }
 }
 
 #[test]

@@ -18,11 +18,11 @@ pub struct HttpServer {
 
 impl HttpServer {
     pub fn start(project: &Project, arguments: &[&str]) -> Self {
-        let mut process = project
-            .command(&[&["--http", "127.0.0.1:0"], arguments].concat())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
+        Self::of(project.command(&[&["--http", "127.0.0.1:0"], arguments].concat()))
+    }
+
+    pub fn of(mut command: std::process::Command) -> Self {
+        let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
         let (mut stderr, mut said) = (
             BufReader::new(process.stderr.take().unwrap()),
             String::new(),
