@@ -3,6 +3,7 @@
 //! The product is the binary. `docs/architecture.md` shows how the modules fit together; each imports
 //! only those above it here.
 
+mod outlet;
 mod paths;
 mod stamp;
 mod stderr;
@@ -12,6 +13,8 @@ mod text;
 pub mod output;
 
 mod process;
+
+mod repository;
 
 mod config;
 

@@ -2,22 +2,40 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crate::outlet::Outlet;
+
+/// How long the program's exit waits for a reader of stderr.
+const LAST_WRITES: Duration = Duration::from_millis(500);
 
 static VERBOSE: AtomicBool = AtomicBool::new(false);
+static OUTLET: OnceLock<Outlet> = OnceLock::new();
 
 pub fn set_verbose(verbose: bool) {
     VERBOSE.store(verbose, Ordering::Relaxed);
 }
 
+/// A client that has closed stderr, or doesn't read it, loses messages and nothing more.
 pub fn say(message: impl Display) {
-    // A client that closed stderr must not bring the server down.
-    let _ = std::io::stderr().write_all(format!("mcp-cli: {message}\n").as_bytes());
+    let outlet = OUTLET
+        .get_or_init(|| Outlet::new(|text| drop(std::io::stderr().write_all(text.as_bytes()))));
+    if outlet.has_room() {
+        outlet.send(format!("mcp-cli: {message}\n"));
+    }
 }
 
 /// Shown only with `-v`.
 pub fn detail<Message: Display>(message: impl FnOnce() -> Message) {
     if VERBOSE.load(Ordering::Relaxed) {
         say(message());
+    }
+}
+
+pub fn flush() {
+    if let Some(outlet) = OUTLET.get() {
+        outlet.empty_within(LAST_WRITES);
     }
 }

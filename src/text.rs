@@ -45,6 +45,27 @@ pub fn quote(text: &str) -> String {
     format!("`{}`", escape(&clip(text, 120)))
 }
 
+/// Whether a Markdown renderer would show one line of text just as it is written.
+pub fn is_literal_in_markdown(text: &str) -> bool {
+    use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+    // HTML shows a run of white space as one space.
+    if text.contains(['\n', '\r', '\t']) || text.contains("  ") {
+        return false;
+    }
+    if !text.contains(['*', '_', '`', '~', '<', '[', '\\', '&']) {
+        return true;
+    }
+    let mut shown = String::new();
+    for event in Parser::new_ext(text, Options::ENABLE_STRIKETHROUGH) {
+        match event {
+            Event::Text(part) => shown.push_str(&part),
+            Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph) => {}
+            _ => return false,
+        }
+    }
+    shown == text.trim_end()
+}
+
 /// Ends each line with `\n`, whether it ended with that, `\r\n` or `\r`.
 pub fn with_newlines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")

@@ -1,32 +1,42 @@
-//! Who is calling, and how they wait.
+//! Who is calling, and how long they will wait.
 
+use std::convert::Infallible;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use crate::config::Explain;
 use crate::output::Masked;
 use crate::runs::Run;
+use crate::sync::lock;
 use crate::text::elapsed;
 
-/// Many clients give up on a silent call at 60 s.
-const HAND_BACK: Duration = Duration::from_secs(50);
+/// Many clients give up on a silent call at 60 s, and Codex on any call at 300 s.
+const PATIENCE_IN_SILENCE: Duration = Duration::from_secs(50);
+const PATIENCE_WITH_PROGRESS: Duration = Duration::from_secs(240);
+
+/// However long a person took to answer, a quick command gets this long to finish.
+const PATIENCE_AFTER_ANSWER: Duration = Duration::from_secs(5);
 
 const PROGRESS_AT_MOST: Duration = Duration::from_secs(1);
 const PROGRESS_AT_LEAST: Duration = Duration::from_secs(5);
+const LONGEST_PROGRESS: usize = 200;
 
 pub struct Caller {
     /// For the audit log.
     pub client: String,
     pub cancel: CancellationToken,
-    pub progress: Option<mpsc::Sender<Masked>>,
-    /// When to reply even though the work isn't done.
-    pub hand_back: Option<Instant>,
     /// Overrides the config.
     pub explain: Option<Explain>,
-    pub began: Instant,
+    /// How long until the call must reply, even though the work isn't done.
+    pub patience: Option<Duration>,
+    progress: Option<mpsc::Sender<Masked>>,
+    arrived: Instant,
+    /// When it arrived, or when its question was answered.
+    began: Mutex<Instant>,
 }
 
 pub enum Waited<T> {
@@ -38,28 +48,58 @@ pub enum Waited<T> {
 impl Caller {
     /// Waits for as long as it takes.
     pub fn patient(client: impl Into<String>, cancel: CancellationToken) -> Self {
+        let now = Instant::now();
         Self {
             client: client.into(),
             cancel,
-            progress: None,
-            hand_back: None,
             explain: None,
-            began: Instant::now(),
+            patience: None,
+            progress: None,
+            arrived: now,
+            began: Mutex::new(now),
         }
     }
 
-    /// Progress keeps a client waiting. Without it, the call is handed back in time.
     pub fn agent(
         client: String,
         cancel: CancellationToken,
         progress: Option<mpsc::Sender<Masked>>,
     ) -> Self {
-        let patient = Self::patient(client, cancel);
+        let patience = match progress {
+            Some(_) => PATIENCE_WITH_PROGRESS,
+            None => PATIENCE_IN_SILENCE,
+        };
         Self {
-            hand_back: progress.is_none().then(|| patient.began + HAND_BACK),
+            patience: Some(patience),
             progress,
-            ..patient
+            ..Self::patient(client, cancel)
         }
+    }
+
+    pub fn explaining(self, explain: Option<Explain>) -> Self {
+        Self { explain, ..self }
+    }
+
+    pub fn hand_back(&self) -> Option<Instant> {
+        let usual = self.arrived + self.patience?;
+        Some(usual.max(*lock(&self.began) + PATIENCE_AFTER_ANSWER))
+    }
+
+    /// The earlier of the hand-back and `time` from now.
+    pub fn within(&self, time: Duration) -> Option<Instant> {
+        self.hand_back()
+            .into_iter()
+            .chain(Instant::now().checked_add(time))
+            .min()
+    }
+
+    /// Leaves out the time that a person took.
+    pub fn time_spent(&self) -> Duration {
+        lock(&self.began).elapsed()
+    }
+
+    pub(super) fn resume_after_answer(&self) {
+        *lock(&self.began) = Instant::now();
     }
 
     /// Waits for `event`, at most until `deadline`, reporting `run`'s progress meanwhile.
@@ -84,35 +124,28 @@ impl Caller {
         }
     }
 
-    /// The earlier of the hand-back and `time` from now.
-    pub fn within(&self, time: Duration) -> Option<Instant> {
-        self.hand_back
-            .into_iter()
-            .chain([Instant::now() + time])
-            .min()
-    }
-
-    async fn report_progress(&self, run: &Run) -> std::convert::Infallible {
+    async fn report_progress(&self, run: &Run) -> Infallible {
         let Some(progress) = &self.progress else {
             return std::future::pending().await;
         };
-        let (mut reported, mut reported_at) = (Masked::default(), Instant::now());
+        let mut reported = Masked::default();
+        let mut reported_at = Instant::now();
         loop {
-            tokio::time::sleep(PROGRESS_AT_MOST).await;
-            let line = run.transcript().latest_line().clipped(200);
-            if line != reported || reported_at.elapsed() >= PROGRESS_AT_LEAST {
-                let silent = || {
-                    run.secrets
-                        .mask(&format!("running for {}", elapsed(run.started.elapsed())))
-                };
-                // If the client is behind, this line is of no use to it.
-                let _ = progress.try_send(if line.is_empty() {
-                    silent()
-                } else {
-                    line.clone()
-                });
-                (reported, reported_at) = (line, Instant::now());
+            sleep(PROGRESS_AT_MOST).await;
+            let line = run.transcript().latest_line().clipped(LONGEST_PROGRESS);
+            if line == reported && reported_at.elapsed() < PROGRESS_AT_LEAST {
+                continue;
             }
+            let message = if line.is_empty() {
+                run.secrets
+                    .mask(&format!("running for {}", elapsed(run.started.elapsed())))
+            } else {
+                line.clone()
+            };
+            // If the client is behind, this line is of no use to it.
+            let _ = progress.try_send(message);
+            reported = line;
+            reported_at = Instant::now();
         }
     }
 }

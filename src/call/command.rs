@@ -1,144 +1,84 @@
-//! Calling a command from the config.
+//! Calling a command from the config: rejoining its run, or starting one.
 
 use std::sync::Arc;
 
-use super::{Body, Caller, Host, Reply, Showing, Waited, built_in_name};
+use super::{Caller, Host, Reply, Staleness, Waiter, Work, attend};
 use crate::config::{Command, Mode};
-use crate::policy::{Draft, Halt, Plan, Request};
-use crate::runs::Run;
-use crate::text::elapsed;
+use crate::policy::{Draft, Halt, Permit, Plan, Request};
+use crate::runs::{Arrival, Hold, Run};
 
-impl Host {
-    pub async fn call_command(
-        self: &Arc<Self>,
-        request: &Request,
-        command: &Arc<Command>,
-        caller: &Caller,
-    ) -> Result<Reply, Halt> {
-        let draft = Draft::new(request, command)?;
-        let plan = draft.plan.clone();
-        let predecessor = if command.mode == Mode::Foreground {
-            None
-        } else {
-            self.runs.ended_unseen(&plan)
-        };
-        // Rejoining starts nothing, so nobody is asked again.
-        let rejoined = self.runs.rejoin(&plan).await;
-        let is_new = rejoined.is_none();
-        let run = match rejoined {
-            Some(run) => run,
-            None => {
-                let permit = self.gate.admit(draft)?;
-                if command.mode != Mode::Foreground {
-                    self.runs.stop_outdated(&plan).await;
-                }
-                self.runs.start(&permit, |_| {})
-            }
-        };
-        let waited = if command.mode == Mode::Foreground {
-            caller
-                .wait(&run, caller.hand_back, async { drop(run.ended().await) })
-                .await
-        } else {
-            self.runs.detach(&plan, &run);
-            run.hold();
-            let is_known_up = !is_new && command.ready.is_none();
-            let ready = async {
-                if !is_known_up {
-                    run.ready(command.ready.as_ref()).await
-                }
-            };
-            caller
-                .wait(&run, caller.within(Run::LONGEST_WAIT_FOR_READY), ready)
-                .await
-        };
-        if matches!(waited, Waited::Cancelled) && (is_new || command.mode == Mode::Foreground) {
-            run.stop().await;
-            self.runs.forget_detached(&run);
-            return Ok(Reply::failure("cancelled".into()));
-        }
-        let Some(outcome) = run.outcome() else {
-            self.runs.detach(&plan, &run);
-            if is_new {
-                self.record_later(request, caller, &run);
-            }
-            let mut reply = self.still_going(
-                request,
-                &plan,
-                &run,
-                is_new,
-                matches!(waited, Waited::Done(())),
-            );
-            if let Some((earlier, outcome)) = predecessor {
-                // Not as `run=ID`, which would then be ambiguous.
-                let id = self.runs.name(&earlier);
-                reply.heading.push(format!(
-                    "The previous run, {id}, had ended: {}.",
-                    outcome.headline()
-                ));
-            }
-            return Ok(reply);
-        };
-        self.runs.forget_detached(&run);
-        let mut reply = Reply::finished(&run, &outcome, Showing::Excerpt);
-        if command.mode != Mode::Foreground && outcome.succeeded {
-            reply
-                .heading
-                .push(format!("{} has ended: {}", run.tool, outcome.headline()));
-        } else if !is_new {
-            let age = elapsed(run.started.elapsed());
-            reply
-                .footer
-                .push(format!("This is the result of the call made {age} ago."));
-        }
-        self.explain(request, &plan, caller, &mut reply).await;
-        Ok(reply)
-    }
-
-    fn still_going(
-        &self,
-        request: &Request,
-        plan: &Plan,
-        run: &Arc<Run>,
-        is_new: bool,
-        is_ready: bool,
-    ) -> Reply {
-        let [read, stop, send] = ["read_output", "stop_run", "send_input"]
-            .map(|name| built_in_name(&request.snapshot, name));
-        let (id, age, mode) = (
-            self.runs.name(run),
-            elapsed(run.started.elapsed()),
-            plan.command().mode,
-        );
-        let state = match (mode, is_new, is_ready) {
-            (Mode::Foreground, ..) => "still running",
-            (_, _, false) => "still running, and not ready yet",
-            (_, true, true) => "running in the background",
-            (_, false, true) => "already running",
-        };
-        let next = match mode {
-            Mode::Foreground => {
-                format!("Make the same call again to go on waiting, or use {read} or {stop}.")
-            }
-            Mode::Background => format!("{read} shows what is new, and {stop} ends it."),
-            Mode::Repl => format!("{send} types into it, and {stop} ends it."),
-        };
-        Reply::success(
-            state,
-            vec![format!("{state}: run={id} (started {age} ago). {next}")],
-            Body::news(run),
-        )
-    }
+/// What the same call left behind, last time.
+enum Earlier {
+    Nothing,
+    Joinable(Hold),
+    /// It can't answer this call. The note says why a new run is needed.
+    Superseded {
+        run: Arc<Run>,
+        note: String,
+    },
 }
 
-impl Body {
-    /// The output that the agent hasn't seen yet.
-    pub fn news(run: &Arc<Run>) -> Self {
-        run.take_new()
-            .map_or(Self::None, |first_line| Self::Output {
-                run: run.clone(),
-                first_line,
-                showing: Showing::News,
-            })
+pub async fn call_command(
+    host: &Arc<Host>,
+    request: Request,
+    command: &Arc<Command>,
+    caller: &Caller,
+    waiter: &impl Waiter,
+) -> Result<Reply, Halt> {
+    let draft = Draft::prepare(request, command.clone()).await?;
+    let superseded = match earlier(host, &draft.plan).await {
+        // Rejoining starts nothing, so nobody is asked again.
+        Earlier::Joinable(hold) => {
+            let work = Work::Command(draft.plan);
+            return Ok(Box::pin(attend(host, &draft.request, caller, hold, work, waiter)).await);
+        }
+        Earlier::Superseded { run, note } => Some((run, note)),
+        Earlier::Nothing => None,
+    };
+    let permit = host.gate.admit(draft)?;
+    if let Some((run, _)) = &superseded {
+        host.runs.detached.forget(run);
+    }
+    let mut reply = run_command(host, permit, caller, waiter).await;
+    reply.heading.extend(superseded.map(|(_, note)| note));
+    Ok(reply)
+}
+
+pub async fn run_command(
+    host: &Arc<Host>,
+    permit: Permit,
+    caller: &Caller,
+    waiter: &impl Waiter,
+) -> Reply {
+    let request = permit.request().clone();
+    let work = Work::Command(permit.plan().clone());
+    host.journal.started(&request, &caller.client).await;
+    let hold = match waiter.observers() {
+        Some(observers) => host.runs.start(permit, observers),
+        None => host.runs.start_or_join(permit),
+    };
+    attend(host, &request, caller, hold, work, waiter).await
+}
+
+async fn earlier(host: &Host, plan: &Plan) -> Earlier {
+    let Some(run) = host.runs.detached.find(plan) else {
+        return Earlier::Nothing;
+    };
+    match (plan.command().mode, run.outcome()) {
+        (Mode::Foreground, None) => Earlier::Joinable(Hold::take_over(run)),
+        (Mode::Foreground, Some(_)) => match Box::pin(Staleness::of(&run)).await {
+            Some(staleness) if staleness.is_after_end() => Earlier::Superseded {
+                run,
+                note: staleness.reason_for_new_run(),
+            },
+            _ => Earlier::Joinable(Hold::take_over(run)),
+        },
+        (Mode::Background | Mode::Repl, None) => Earlier::Joinable(Hold::new(run, Arrival::Joined)),
+        (Mode::Background | Mode::Repl, Some(outcome)) => {
+            // Not as `run=ID`, which would then be ambiguous.
+            let id = host.runs.names.assign(&run);
+            let note = format!("The previous run, {id}, had ended: {}.", outcome.headline());
+            Earlier::Superseded { run, note }
+        }
     }
 }

@@ -1,11 +1,25 @@
-//! One call from end to end: admit, run, explain, reply. Every ending is audited.
+//! The one path that takes a call from its request to its record: admit, start, wait, explain,
+//! record. The server, `run`, `smoke` and `ask` differ only in their `Person` and their `Waiter`.
 
+mod attend;
 mod caller;
 mod command;
+mod consent;
 mod explain;
 mod host;
+mod journal;
+mod render;
 mod reply;
+mod staleness;
+mod waiter;
 
+pub use attend::{Work, attend, result_of};
 pub use caller::{Caller, Waited};
-pub use host::{Host, Response};
-pub use reply::{Body, Reply, Showing, built_in_name};
+pub use command::{call_command, run_command};
+pub use consent::{Nobody, Opening, Person, admit, perform};
+pub use host::Host;
+pub use journal::{Journal, Recorded};
+pub use render::{Response, built_in_name, page_room};
+pub use reply::{Body, Reply, Showing};
+pub use staleness::Staleness;
+pub use waiter::{AsAgent, Finding, Waiter};

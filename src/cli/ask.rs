@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde_json::Map;
 
 use super::project::{Project, is_inside_tool};
-use super::session::Session;
+use super::session::{Consent, Session};
 use super::{Error, Outcome, terminal};
-use crate::call::Reply;
+use crate::call::{Nobody, Opening, perform};
 use crate::policy::{Gate, Request};
 use crate::tools::{GeminiMemory, ask_gemini};
 
@@ -31,7 +31,13 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
         allow_dangerous: false,
     };
     let (session, memory) = (
-        Session::with_gate(&project, snapshot, gate, "mcp-cli ask", false),
+        Session::with_gate(
+            &project,
+            snapshot,
+            gate,
+            "mcp-cli ask",
+            Consent::AskOnTerminal,
+        ),
         Arc::default(),
     );
     let mut outcome = Ok(0);
@@ -59,11 +65,18 @@ async fn ask(session: &Session, memory: &Arc<GeminiMemory>, instruction: String)
         Map::from_iter([("instruction".into(), instruction.into())]),
     );
     let (caller, spinner) = (session.caller(), terminal::spinner("asking Gemini"));
-    let reply = ask_gemini(&session.host, memory, &request, &caller)
-        .await
-        .unwrap_or_else(|halt| Reply::refusal(&halt.into_refusal()));
+    let caller = &caller;
+    let attempt =
+        |request| async move { ask_gemini(&session.host, memory, &request, caller).await };
+    let Ok(reply) = perform(
+        &session.host,
+        Opening::New(request),
+        caller,
+        &Nobody,
+        attempt,
+    )
+    .await;
     drop(spinner);
-    session.host.record(&request, &caller, &reply);
     if let Some(run) = reply.run() {
         terminal::print(
             run.transcript()

@@ -4,15 +4,17 @@ mod lints;
 mod shell_lints;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use serde_json::json;
 
 use super::project::Project;
+use super::session::{Consent, Session};
 use super::terminal::{self, CAUTION, SUCCESS};
 use super::{Error, Outcome};
+use crate::call::{Body, Reply};
 use crate::config::{Problem, Severity, Snapshot, object_schema};
-use crate::gemini::{Client, Prompt};
+use crate::gemini::{Client, Prompt, readiness};
+use crate::policy::{Halt, Request};
 use crate::text::count;
 
 #[derive(clap::Args)]
@@ -36,15 +38,15 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
         loaded => loaded?,
     };
     let mut warnings = lints::warnings(&snapshot, &project.approvals());
-    let client = Client::new(&Arc::default(), &snapshot);
+
     let mut report = String::new();
-    match client.readiness() {
+    match readiness(&snapshot) {
         _ if !snapshot.uses_gemini => {}
         Ok(how) => report = format!("Gemini is ready: {how}\n"),
         Err(reason) => warnings.push(Problem::at(
             gemini_place(&snapshot),
             "Gemini is not ready",
-            reason,
+            reason.to_string(),
         )),
     }
     if !warnings.is_empty() {
@@ -69,7 +71,14 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
         "{report}{path}: {commands}, {style}{verdict}{style:#}\n"
     ));
     if options.online {
-        ask_once(&client).await?;
+        let session = Session::new(&project, snapshot, "mcp-cli check", Consent::AskOnTerminal);
+        let outcome = session
+            .cancel
+            .run_until_cancelled(try_gemini(&session))
+            .await;
+        if let interrupted @ 1.. = session.finish(outcome.unwrap_or(Ok(1))).await? {
+            return Ok(interrupted);
+        }
     }
     if options.strict && !warnings.is_empty() {
         Ok(1)
@@ -91,24 +100,43 @@ fn gemini_place(snapshot: &Snapshot) -> String {
     own.map_or(top.into(), |command| format!("{}/explain", command.place))
 }
 
-async fn ask_once(client: &Client) -> Result<(), Error> {
-    let secrets = client.snapshot.secrets();
-    let schema = object_schema(json!({ "summary": { "type": "string" } }), &["summary"]).into();
-    let spinner = terminal::spinner("asking Gemini");
-    let answer = client
-        .ask(&Prompt {
-            instructions: "Answer with the summary \"ok\".",
-            data: secrets.mask("{}"),
-            schema,
+async fn try_gemini(session: &Session) -> Outcome {
+    let request = Request::new(
+        session.snapshot.clone(),
+        "check --online",
+        Default::default(),
+    );
+    let reply = session
+        .perform(request, &session.caller(), |request| {
+            ask_once(session, request)
         })
         .await;
-    drop(spinner);
-    let (_, model) = answer.map_err(|reason| {
-        Error::Failed(format!("Gemini did not answer: {}", secrets.mask(&reason)))
-    })?;
-    terminal::print(format_args!(
-        "Gemini answered: {}, {}\n",
-        secrets.mask(&model),
-        count(client.tokens_spent(), "token")
-    ))
+    if reply.is_error {
+        return Err(Session::error_of(&reply));
+    }
+    let ending = reply.request.secrets.mask(&reply.ending);
+    terminal::print(format_args!("{ending}, {}\n", count(reply.tokens, "token"))).map(|()| 0)
+}
+
+async fn ask_once(session: &Session, request: Request) -> Result<Reply, Halt> {
+    let client = Client::new(
+        &session.host.gemini,
+        session.host.gate.admit_gemini(&request)?,
+    );
+    let prompt = Prompt {
+        instructions: "Answer with the summary \"ok\".",
+        data: request.secrets.mask("{}"),
+        schema: object_schema(json!({ "summary": { "type": "string" } }), &["summary"]).into(),
+    };
+    let _spinner = terminal::spinner("asking Gemini");
+    let reply = match client.ask(&prompt).await {
+        Ok((_, model)) => {
+            Reply::success(format!("Gemini answered: {model}"), Vec::new(), Body::None)
+        }
+        Err(failure) => Reply::failure(format!("Gemini did not answer: {failure}")),
+    };
+    Ok(Reply {
+        tokens: client.tokens_spent(),
+        ..reply
+    })
 }

@@ -4,15 +4,18 @@ use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::live_output::{LiveOutput, stdout_outlet};
 use super::project::{Project, current_folder};
-use super::session::Session;
-use super::terminal::{self, LiveOutput};
-use super::{Error, Outcome};
+use super::session::{Consent, Session};
+use super::{Outcome, terminal};
 use crate::call::{Body, Reply};
 use crate::config::{SEARCHED_NAMES, Snapshot};
 use crate::gemini::{Client, Subject};
-use crate::output::{Store, Transcript, View};
-use crate::policy::Request;
+use crate::output::{Store, Transcript};
+use crate::policy::{Halt, Request};
+use crate::sync::off_thread;
+
+const READ_BYTES: usize = 64 * 1024;
 
 pub async fn run(config: Option<PathBuf>) -> Outcome {
     if std::io::stdin().is_terminal() {
@@ -29,73 +32,86 @@ pub async fn run(config: Option<PathBuf>) -> Outcome {
             (project, snapshot)
         }
     };
-    let session = Session::new(&project, snapshot, "mcp-cli explain", false);
+    let session = Session::new(
+        &project,
+        snapshot,
+        "mcp-cli explain",
+        Consent::AskOnTerminal,
+    );
     let outcome = session.cancel.run_until_cancelled(explain(&session)).await;
     session.finish(outcome.unwrap_or(Ok(1))).await
 }
 
 async fn explain(session: &Session) -> Outcome {
-    let (secrets, interrupt) = (session.snapshot.secrets(), session.interrupter());
-    let mut transcript = Transcript::new(secrets.clone(), Store::new());
-    transcript.echo_to(Box::new(LiveOutput::new(interrupt)));
-    let read = tokio::task::spawn_blocking(|| pass_input_through(transcript))
+    let transcript = pass_input_through(session)
         .await
-        .map_err(std::io::Error::other)
-        .flatten();
-    let output = read.map_err(|error| format!("can't read stdin: {error}"))?;
-    if output.bytes() == 0 {
-        return Err(
-            "there is nothing to explain: the input was empty. Errors go to stderr, so add 2>&1 before the pipe".into(),
-        );
+        .map_err(|error| format!("can't read stdin: {error}"))?;
+    if transcript.view().bytes() == 0 {
+        return Err("there is nothing to explain: the input was empty. Errors go to stderr, so add 2>&1 before the pipe".into());
     }
-    let (request, caller) = (
-        Request::new(session.snapshot.clone(), "explain", Default::default()),
-        session.caller(),
-    );
-    session
-        .host
-        .gate
-        .admit_gemini(&request)
-        .map_err(|halt| halt.into_refusal())?;
-    let client = Client::new(&session.host.gemini, &session.snapshot);
-    let spinner = terminal::spinner("asking Gemini");
-    let explained = client
-        .explain(&Subject {
-            command: "unknown",
-            ending: "unknown",
-            failed: true,
-            output,
-            first_line: 1,
-            secrets,
+    let request = Request::new(session.snapshot.clone(), "explain", Default::default());
+    let reply = session
+        .perform(request, &session.caller(), |request| {
+            ask_gemini(session, request, &transcript)
         })
         .await;
-    drop(spinner);
-    let reply = explained.as_ref().map_or_else(
-        |reason| Reply::failure(reason.clone()),
-        |_| Reply::success("explained", Vec::new(), Body::None),
-    );
-    session.host.record(
-        &request,
-        &caller,
-        &Reply {
-            tokens: client.tokens_spent(),
-            ..reply
-        },
-    );
-    let explanation = explained.map_err(|reason| {
-        Error::Failed(format!(
-            "no explanation from Gemini: {}",
-            secrets.mask(&reason)
-        ))
-    })?;
-    terminal::print(format_args!("\n{}\n", secrets.mask(&explanation))).map(|()| 0)
+    if reply.is_error {
+        return Err(Session::error_of(&reply));
+    }
+    let explanation = reply.request.secrets.mask(&reply.footer.concat());
+    terminal::print(format_args!("\n{explanation}\n")).map(|()| 0)
 }
 
-fn pass_input_through(mut transcript: Transcript) -> std::io::Result<View> {
-    let mut buffer = vec![0; 64 * 1024];
-    while let length @ 1.. = std::io::stdin().read(&mut buffer)? {
-        transcript.write(&buffer[..length]);
+async fn ask_gemini(
+    session: &Session,
+    request: Request,
+    transcript: &Transcript,
+) -> Result<Reply, Halt> {
+    let client = Client::new(
+        &session.host.gemini,
+        session.host.gate.admit_gemini(&request)?,
+    );
+    let _spinner = terminal::spinner("asking Gemini");
+    let subject = Subject {
+        command: "unknown".into(),
+        ending: "unknown".into(),
+        failed: true,
+        output: transcript.view(),
+        first_line: 1,
+        secrets: request.secrets,
+    };
+    let reply = match client.explain(subject).await {
+        Ok(explanation) => Reply {
+            footer: vec![explanation],
+            ..Reply::success("explained", Vec::new(), Body::None)
+        },
+        Err(failure) => Reply::failure(format!("no explanation from Gemini: {failure}")),
+    };
+    Ok(Reply {
+        tokens: client.tokens_spent(),
+        ..reply
+    })
+}
+
+async fn pass_input_through(session: &Session) -> std::io::Result<Transcript> {
+    let outlet = stdout_outlet(session.interrupter());
+    let mut transcript = Transcript::new(session.snapshot.secrets().clone(), Store::new());
+    transcript.echo_to(Box::new(LiveOutput::new(outlet.clone())));
+    loop {
+        let chunk = off_thread(|| {
+            let mut chunk = vec![0; READ_BYTES];
+            let length = std::io::stdin().read(&mut chunk)?;
+            chunk.truncate(length);
+            Ok::<_, std::io::Error>(chunk)
+        })
+        .await?;
+        if chunk.is_empty() {
+            break;
+        }
+        transcript.write(&chunk);
+        outlet.room().await;
     }
     transcript.flush();
-    Ok(transcript.view())
+    outlet.emptied().await;
+    Ok(transcript)
 }

@@ -32,10 +32,12 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
             if is_risky { CAUTION } else { PLAIN },
             command.map_or("built in".into(), |command| kind(command)),
         );
-        let description = tool
-            .description
-            .strip_prefix("Execute the shell command: ")
-            .map_or(tool.description.clone(), |text| format!("$ {text}"));
+        let description = match command {
+            Some(command) if !command.has_own_description && command.steps.is_empty() => {
+                format!("$ {}", snapshot.secrets().mask_verbatim(&command.text))
+            }
+            _ => tool.description.clone(),
+        };
         [
             (STRONG, tool.name.clone()),
             (PLAIN, arguments(tool)),

@@ -1,14 +1,14 @@
 //! `mcp-cli log`
 
-use std::collections::VecDeque;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+
 use std::time::Duration;
 
 use super::Outcome;
 use super::project::Project;
 use super::terminal::{self, FAILURE, FAINT, PLAIN, STRONG};
-use crate::state::{Audit, Entry, StateFolder};
+use crate::state::{LoggedCall, StateFolder, read_calls};
 use crate::text::{clip, count, elapsed, escape};
 
 #[derive(clap::Args)]
@@ -29,41 +29,33 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     let config = Project::find_if_any(config)?
         .filter(|_| !options.all)
         .and_then(|project| crate::paths::resolve(&project.config));
-    let mut is_ours = std::collections::HashMap::new();
-    let (mut entries, mut damaged) = (VecDeque::new(), 0);
-    for line in Audit::new(Arc::new(StateFolder::from_environment())).lines() {
-        let Ok(entry) = serde_json::from_slice::<Entry>(&line) else {
-            damaged += 1;
-            continue;
-        };
-        let same_file =
-            |path: &String| config.is_none() || crate::paths::resolve(Path::new(path)) == config;
-        if *is_ours
-            .entry(entry.config.clone())
-            .or_insert_with_key(same_file)
-        {
-            entries.push_back((String::from_utf8_lossy(&line).into_owned(), entry));
-            entries.drain(
-                ..entries
-                    .len()
-                    .saturating_sub(options.last.unwrap_or(usize::MAX)),
-            );
-        }
-    }
-    if damaged > 0 {
+    let mut log = read_calls(&StateFolder::from_environment());
+    if log.unreadable_lines > 0 {
         terminal::note(format_args!(
             "skipped {} that could not be read",
-            count(damaged, "line")
+            count(log.unreadable_lines, "line")
         ));
     }
+    let mut is_ours = HashMap::new();
+    let is_same_file =
+        |path: &String| config.is_none() || crate::paths::resolve(Path::new(path)) == config;
+    log.calls.retain(|call| {
+        *is_ours
+            .entry(call.config.clone())
+            .or_insert_with_key(is_same_file)
+    });
+    let calls = &log.calls[log
+        .calls
+        .len()
+        .saturating_sub(options.last.unwrap_or(usize::MAX))..];
     if options.json {
-        entries
+        calls
             .iter()
-            .try_for_each(|(line, _)| terminal::print_json(line))?;
-    } else if entries.is_empty() {
+            .try_for_each(|call| terminal::print_json(serde_json::json!(call)))?;
+    } else if calls.is_empty() {
         terminal::note("No calls have been logged.");
     } else {
-        let rows = entries.iter().map(|(_, entry)| row(entry)).collect();
+        let rows = calls.iter().map(row).collect();
         terminal::print(terminal::table(
             ["TIME (UTC)", "CLIENT", "CALL", "TOOK", "ENDING"],
             rows,
@@ -72,11 +64,15 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     Ok(0)
 }
 
-fn row(entry: &Entry) -> [(anstyle::Style, String); 5] {
+fn row(entry: &LoggedCall) -> [(anstyle::Style, String); 5] {
     let arguments = entry.arguments.as_object().into_iter().flatten();
     let call: String = arguments
         .map(|(name, value)| format!(" {name}={value}"))
         .collect();
+    let approved = entry
+        .approved
+        .as_ref()
+        .map_or(String::new(), |what| format!("; approved: {what}"));
     let tokens = entry.tokens.map_or(String::new(), |tokens| {
         format!(", {}", count(tokens, "Gemini token"))
     });
@@ -97,7 +93,7 @@ fn row(entry: &Entry) -> [(anstyle::Style, String); 5] {
         (PLAIN, elapsed(Duration::from_millis(entry.duration_ms))),
         (
             if entry.ok { PLAIN } else { FAILURE },
-            escape(&format!("{}{tokens}", entry.ending)),
+            escape(&format!("{}{tokens}{approved}", entry.ending)),
         ),
     ]
 }

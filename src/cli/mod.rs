@@ -7,6 +7,7 @@ mod explain;
 mod init;
 mod install;
 mod list;
+mod live_output;
 mod log;
 mod options;
 mod project;
@@ -31,10 +32,9 @@ pub fn main() -> ExitCode {
     crate::process::run_reaper_if_asked();
     // Clients pass a config or nothing, and wait for the start. That needs no parser to be built.
     let options = Options::as_clients_start().map_or_else(Options::from_command_line, Ok);
-    options
-        .and_then(dispatch)
-        .unwrap_or_else(Error::report)
-        .into()
+    let outcome = options.and_then(dispatch);
+    crate::stderr::flush();
+    outcome.unwrap_or_else(Error::report).into()
 }
 
 fn dispatch(options: Options) -> Outcome {
@@ -55,7 +55,7 @@ fn dispatch(options: Options) -> Outcome {
         Subcommand::List(options) => list::run(&options, config),
         Subcommand::Run(options) => block_on(run::run(options, config)),
         Subcommand::Smoke(options) => block_on(smoke::run(options, config)),
-        Subcommand::Trust(options) => trust::run(&options, config),
+        Subcommand::Trust(options) => block_on(trust::run(&options, config)),
         Subcommand::Log(options) => log::run(&options, config),
         Subcommand::Explain => block_on(explain::run(config)),
         Subcommand::Ask(options) => block_on(ask::run(options, config)),

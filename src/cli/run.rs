@@ -5,16 +5,22 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use super::live_output::{LiveOutput, stdout_outlet};
 use super::project::Project;
-use super::session::Session;
-use super::terminal::{self, FAILURE, LiveOutput};
+use super::session::{Consent, Session};
+use super::terminal::{self, FAILURE};
 use super::{Error, Outcome};
-use crate::call::{Caller, Reply, Showing, Waited};
+use crate::call::{AsAgent, Caller, Finding, Recorded, Waiter, Work, call_command};
 use crate::config::{Command, Explain, Mode};
-use crate::policy::{Halt, Request};
+use crate::outlet::Outlet;
+use crate::policy::Request;
 use crate::process::Exit;
-use crate::runs::{Ending, Run};
+use crate::runs::{Ending, Observers, Run};
+use crate::sync::off_thread;
 use crate::text::quote;
+
+/// How long an interrupted run waits for a reader of stdout.
+const LAST_WRITES: std::time::Duration = std::time::Duration::from_millis(500);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -36,21 +42,25 @@ pub struct Options {
 
 pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     let project = Project::find(config)?;
-    let session = Session::new(&project, project.load()?, "mcp-cli run", options.yes);
+    let session = Session::new(
+        &project,
+        project.load()?,
+        "mcp-cli run",
+        Consent::of_flag(options.yes),
+    );
     let command = session.command(&options.name)?;
     let request = Request::new(
         session.snapshot.clone(),
         &command.name,
         arguments(command, &options.arguments)?,
     );
-    let caller = Caller {
-        explain: options.explain.then_some(Explain::Always),
-        ..session.caller()
-    };
+    let caller = session
+        .caller()
+        .explaining(options.explain.then_some(Explain::Always));
     let outcome = if options.as_agent {
         as_agent(&session, request, command, &caller).await
     } else {
-        live(&session, &request, command, &caller).await
+        live(&session, request, command, &caller).await
     };
     session.finish(outcome).await
 }
@@ -89,76 +99,90 @@ fn arguments(command: &Command, words: &[String]) -> Result<Map<String, Value>, 
 
 async fn as_agent(
     session: &Session,
-    mut request: Request,
+    request: Request,
     command: &Arc<Command>,
     caller: &Caller,
 ) -> Outcome {
-    let reply = loop {
-        let spinner = terminal::spinner(&command.name);
-        let called = session.host.call_command(&request, command, caller).await;
-        drop(spinner);
-        let settled = match called {
-            Ok(reply) => break reply,
-            Err(Halt::Refused(reason)) => Err(reason),
-            Err(Halt::Ask(mut question)) => {
-                let answer = session.answer(&mut question).await;
-                session.host.gate.settle(*question, answer, None)
-            }
-        };
-        match settled {
-            Ok(agreed) => request = agreed,
-            Err(reason) => break Reply::refusal(&reason),
-        }
+    let attempt = |request| async {
+        let _spinner = terminal::spinner(&command.name);
+        call_command(&session.host, request, command, caller, &AsAgent).await
     };
-    let response = session.host.deliver(&request, caller, &reply, None);
-    terminal::print(format_args!("{}\n", response.text.trim_end_matches('\n')))?;
-    Ok(reply
-        .run()
-        .and_then(|run| run.outcome())
-        .map_or(if reply.is_error { 2 } else { 0 }, |outcome| {
-            exit_code(&outcome)
-        }))
+    let reply = session.perform(request, caller, attempt).await;
+    let text = reply.render(&session.host.runs).await.text;
+    off_thread(move || terminal::print(format_args!("{}\n", text.trim_end_matches('\n')))).await?;
+    Ok(match reply.run().and_then(|run| run.outcome()) {
+        Some(outcome) => exit_code(&outcome),
+        None if reply.is_error => 2,
+        None => 0,
+    })
+}
+
+/// Shows the output as it comes, and waits for the end, even of a command that stays up.
+struct Live(Arc<Outlet>);
+
+impl Waiter for Live {
+    fn observers(&self) -> Option<Observers> {
+        let echo = Box::new(LiveOutput::new(self.0.clone()));
+        Some(Observers {
+            patterns: Vec::new(),
+            echo: Some((echo, self.0.clone())),
+        })
+    }
+
+    async fn wait(&self, run: &Arc<Run>, work: &Work) -> Finding {
+        if work
+            .command()
+            .is_some_and(|command| command.mode == Mode::Repl)
+        {
+            tokio::spawn(forward_input(run.clone()));
+        }
+        run.ended().await;
+        Finding::Ended
+    }
 }
 
 async fn live(
     session: &Session,
-    request: &Request,
+    request: Request,
     command: &Arc<Command>,
     caller: &Caller,
 ) -> Outcome {
-    let permit = session.admit(request, command).await?;
-    let interrupt = session.interrupter();
-    let run = session.host.runs.start(&permit, |transcript| {
-        transcript.echo_to(Box::new(LiveOutput::new(interrupt)))
-    });
-    if command.mode == Mode::Repl {
-        tokio::spawn(forward_input(run.clone()));
+    let waiter = Live(stdout_outlet(session.interrupter()));
+    let attempt = |request| call_command(&session.host, request, command, caller, &waiter);
+    let reply = session.perform(request, caller, attempt).await;
+    if session
+        .cancel
+        .run_until_cancelled(waiter.0.emptied())
+        .await
+        .is_none()
+    {
+        // What the command printed as it was stopped.
+        let _ = tokio::time::timeout(LAST_WRITES, waiter.0.emptied()).await;
+        return Ok(1);
     }
-    let outcome = match caller.wait(&run, None, run.ended()).await {
-        Waited::Done(outcome) => outcome,
-        Waited::Cancelled | Waited::OutOfTime => run.stop().await,
+    let Some(outcome) = reply.run().and_then(|run| run.outcome()) else {
+        return Err(Session::error_of(&reply));
     };
-    let mut reply = Reply::finished(&run, &outcome, Showing::Excerpt);
-    session
-        .host
-        .explain(request, &permit.plan, caller, &mut reply)
-        .await;
-    session.host.record(request, caller, &reply);
-    if !session.cancel.is_cancelled() {
-        outcome.steps.iter().for_each(terminal::note);
-        if !outcome.succeeded {
-            terminal::note(format_args!(
-                "{FAILURE}error{FAILURE:#}: {}: {}",
-                command.name,
-                run.secrets.mask(&outcome.headline())
-            ));
-        }
-        reply
-            .footer
-            .iter()
-            .for_each(|line| terminal::note(run.secrets.mask(line)));
-    }
+    report(&reply, &outcome);
     Ok(exit_code(&outcome))
+}
+
+fn report(reply: &Recorded, outcome: &crate::runs::Outcome) {
+    let Request { secrets, tool, .. } = &reply.request;
+    outcome
+        .steps
+        .iter()
+        .for_each(|step| terminal::note(secrets.mask(step)));
+    if !outcome.succeeded {
+        terminal::note(format_args!(
+            "{FAILURE}error{FAILURE:#}: {tool}: {}",
+            secrets.mask(&outcome.headline())
+        ));
+    }
+    reply
+        .footer
+        .iter()
+        .for_each(|line| terminal::note(secrets.mask(line)));
 }
 
 async fn forward_input(run: Arc<Run>) {
@@ -166,10 +190,7 @@ async fn forward_input(run: Arc<Run>) {
     // A line editor that is still starting throws away what was typed ahead.
     run.ready(None).await;
     while let Some(keyboard) = run.input() {
-        let line = tokio::task::spawn_blocking(|| terminal::prompt(""))
-            .await
-            .ok()
-            .flatten();
+        let line = off_thread(|| terminal::prompt("")).await;
         let answer = run.next_answer();
         let text = line
             .as_ref()

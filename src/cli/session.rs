@@ -1,5 +1,6 @@
 //! The server's call path, set up for a person at the command line.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
@@ -7,10 +8,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::project::{Project, is_inside_tool};
 use super::{Error, Outcome, terminal};
-use crate::call::{Caller, Host, Reply};
+use crate::call::{Caller, Host, Opening, Person, Recorded, Reply, perform};
 use crate::config::{Command, Snapshot, served_name};
-use crate::policy::{Answer, Draft, Gate, Halt, Permit, Question, Request};
+use crate::policy::{Answer, Gate, Halt, NoAnswer, Question, Request};
 use crate::process::termination;
+use crate::sync::off_thread;
 use crate::text::{quote, suggestion};
 
 pub struct Session {
@@ -20,7 +22,23 @@ pub struct Session {
     /// The exit code that goes with what cancelled the session.
     interruption: Arc<AtomicU8>,
     client: &'static str,
-    yes: bool,
+    consent: Consent,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Consent {
+    AskOnTerminal,
+    GivenInAdvance,
+}
+
+impl Consent {
+    pub fn of_flag(yes: bool) -> Self {
+        if yes {
+            Self::GivenInAdvance
+        } else {
+            Self::AskOnTerminal
+        }
+    }
 }
 
 impl Session {
@@ -29,13 +47,13 @@ impl Session {
         project: &Project,
         snapshot: Arc<Snapshot>,
         client: &'static str,
-        yes: bool,
+        consent: Consent,
     ) -> Self {
         let gate = Gate {
             approvals: is_inside_tool().then(|| project.approvals()),
             allow_dangerous: !is_inside_tool(),
         };
-        Self::with_gate(project, snapshot, gate, client, yes)
+        Self::with_gate(project, snapshot, gate, client, consent)
     }
 
     pub fn with_gate(
@@ -43,25 +61,26 @@ impl Session {
         snapshot: Arc<Snapshot>,
         gate: Gate,
         client: &'static str,
-        yes: bool,
+        consent: Consent,
     ) -> Self {
-        let host = Host::new(gate, project.state.clone());
         let session = Self {
-            host,
+            host: Host::new(gate, project.state.clone()),
             snapshot,
             cancel: CancellationToken::new(),
             interruption: Arc::default(),
             client,
-            yes,
+            consent,
         };
-        let (signal, interrupt) = (termination(), session.interrupter());
+        let signal = termination();
+        let interrupt = session.interrupter();
         tokio::spawn(async move { interrupt(signal.await) });
         session
     }
 
     /// Cancels the session, which then exits with the code given.
     pub fn interrupter(&self) -> impl Fn(u8) + Send + use<> {
-        let (cancel, interruption) = (self.cancel.clone(), self.interruption.clone());
+        let cancel = self.cancel.clone();
+        let interruption = self.interruption.clone();
         move |code| {
             interruption.store(code, Ordering::Relaxed);
             cancel.cancel();
@@ -91,79 +110,82 @@ impl Session {
             .ok_or_else(unknown)?)
     }
 
-    /// Asks on the terminal where need be. A refusal is audited.
-    pub async fn admit(&self, request: &Request, command: &Arc<Command>) -> Result<Permit, String> {
-        let mut attempt = request.clone();
-        let reason = loop {
-            match Draft::new(&attempt, command)
-                .map_err(Halt::from)
-                .and_then(|draft| self.host.gate.admit(draft))
-            {
-                Ok(permit) => return Ok(permit),
-                Err(Halt::Refused(reason)) => break reason,
-                Err(Halt::Ask(mut question)) => {
-                    let answer = self.answer(&mut question).await;
-                    match self.host.gate.settle(*question, answer, None) {
-                        Ok(agreed) => attempt = agreed,
-                        Err(reason) => break reason,
-                    }
-                }
-            }
-        };
-        Err(self
-            .host
-            .deliver(request, &self.caller(), &Reply::refusal(&reason), None)
-            .text
-            .into())
+    pub async fn perform<Attempt>(
+        &self,
+        request: Request,
+        caller: &Caller,
+        attempt: impl Fn(Request) -> Attempt,
+    ) -> Recorded
+    where
+        Attempt: Future<Output = Result<Reply, Halt>>,
+    {
+        let Ok(recorded) = perform(&self.host, Opening::New(request), caller, self, attempt).await;
+        recorded
     }
 
-    pub async fn answer(&self, question: &mut Question) -> Answer {
-        if is_inside_tool() {
-            return Answer::None;
-        }
-        if self.yes {
-            return Answer::Yes {
-                typed: question.must_type.clone(),
-            };
-        }
-        if !terminal::can_ask() {
-            question.unasked = format!(
-                "`{}` must be confirmed, and there is no terminal to ask on. Pass --yes.",
-                question.request.tool
-            );
-            return Answer::None;
-        }
-        terminal::note(format_args!("{}\n", question.text));
-        let by_name = question.must_type.is_some();
-        match self
-            .prompt(if by_name { "Name: " } else { "Run it? [y/N] " })
-            .await
-        {
-            Some(typed) if by_name || terminal::is_yes(Some(&typed)) => {
-                Answer::Yes { typed: Some(typed) }
-            }
-            _ => {
-                question.unasked = "it was not confirmed.".into();
-                Answer::None
-            }
+    /// A reply that is an error, as the program's own.
+    pub fn error_of(recorded: &Recorded) -> Error {
+        let message = recorded.request.secrets.mask(&recorded.ending).into();
+        if recorded.is_refusal() {
+            Error::Usage(message)
+        } else {
+            Error::Failed(message)
         }
     }
 
-    /// A line from stdin. The wait is off the runtime's thread, so that Ctrl-C is still heard.
+    /// A line from stdin. `None` at its end, or after Ctrl-C.
     pub async fn prompt(&self, text: &'static str) -> Option<String> {
         self.cancel
-            .run_until_cancelled(tokio::task::spawn_blocking(|| terminal::prompt(text)))
+            .run_until_cancelled(off_thread(|| terminal::prompt(text)))
             .await?
-            .ok()?
     }
 
     /// Stops whatever still runs.
     pub async fn finish(&self, outcome: Outcome) -> Outcome {
-        self.host.runs.shut_down().await;
+        self.host.runs.tasks.shut_down().await;
         if self.cancel.is_cancelled() {
             Ok(self.interruption.load(Ordering::Relaxed))
         } else {
             outcome
         }
+    }
+}
+
+impl Person for Session {
+    type Postponed = Infallible;
+
+    fn obstacle(&self) -> Option<NoAnswer> {
+        if is_inside_tool() {
+            Some(NoAnswer::NoPerson)
+        } else if self.consent == Consent::AskOnTerminal && !terminal::can_ask() {
+            Some(NoAnswer::NoTerminal)
+        } else {
+            None
+        }
+    }
+
+    async fn ask(&self, question: &Question) -> Result<Answer, Infallible> {
+        if self.consent == Consent::GivenInAdvance {
+            return Ok(question
+                .must_type()
+                .map_or(Answer::Yes, |name| Answer::Typed(name.into())));
+        }
+        let text = question.text();
+        off_thread(move || terminal::note(format_args!("{text}\n"))).await;
+        let must_type = question.must_type().is_some();
+        Ok(
+            match self
+                .prompt(if must_type {
+                    "Name: "
+                } else {
+                    "Run it? [y/N] "
+                })
+                .await
+            {
+                Some(typed) if must_type => Answer::Typed(typed),
+                Some(typed) if terminal::is_yes(Some(&typed)) => Answer::Yes,
+                _ => Answer::Missing(NoAnswer::NotConfirmed),
+            },
+        )
     }
 }

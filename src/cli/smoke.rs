@@ -15,8 +15,9 @@ use self::case::{Case, Verdict};
 use self::report::Report;
 use super::error::CUT_SHORT;
 use super::project::Project;
-use super::session::Session;
+use super::session::{Consent, Session};
 use super::{Error, Outcome, terminal};
+use crate::sync::off_thread;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -47,7 +48,7 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
         &project,
         project.load()?,
         "mcp-cli smoke",
-        options.yes,
+        Consent::of_flag(options.yes),
     ));
     let outcome = run_cases(&session, &options).await;
     // Unlike a list, a run that was cut short is no success.
@@ -84,10 +85,7 @@ async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
     // Every question comes first, so that nobody has to wait around for one.
     let mut admitted = Vec::new();
     for case in cases {
-        admitted.push((
-            session.admit(&case.request(session), &case.command).await,
-            case,
-        ));
+        admitted.push((case.admit(session).await, case));
     }
     let (began, total, mut report) = (
         Instant::now(),
@@ -100,7 +98,7 @@ async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
         let (session, places, explain, label) = (
             session.clone(),
             places.clone(),
-            options.explain,
+            options.explain.then_some(crate::config::Explain::OnFailure),
             case.label.clone(),
         );
         let judged = tokio::spawn(async move {
@@ -117,7 +115,10 @@ async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
         let verdict: Verdict = judged
             .await
             .map_err(|error| Error::Failed(error.to_string()))?;
-        spinner.suspend(|| report.add(verdict))?;
+        // Other cases go on meanwhile, also if nobody reads the report.
+        let spinner = spinner.clone();
+        report =
+            off_thread(move || spinner.suspend(|| report.add(verdict)).map(|()| report)).await?;
     }
     drop(spinner);
     report.finish(began.elapsed(), junit)

@@ -9,8 +9,6 @@ use indicatif::{ProgressBar, ProgressStyle};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Error;
-use super::error::CUT_SHORT;
-use crate::output::Echo;
 
 pub const SUCCESS: Style = AnsiColor::Green.on_default().bold();
 pub const FAILURE: Style = AnsiColor::Red.on_default().bold();
@@ -19,7 +17,7 @@ pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 pub const PLAIN: Style = Style::new();
 
-fn written(result: io::Result<()>) -> Result<(), Error> {
+pub fn written(result: io::Result<()>) -> Result<(), Error> {
     result.map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Error::ClosedPipe,
         _ => Error::Failed(format!("can't write to stdout: {error}")),
@@ -127,67 +125,4 @@ fn fit(cell: &str, width: usize) -> String {
             .is_some()
     };
     cell.chars().take_while(fits).chain(['…']).collect()
-}
-
-/// Prints a run's output as it comes, unfinished lines included.
-pub struct LiveOutput<OnFailure> {
-    /// What is on screen of the line being written.
-    shown: String,
-    /// Gets the exit code, if stdout can't be written to.
-    on_failure: Option<OnFailure>,
-}
-
-impl<OnFailure: FnOnce(u8) + Send> LiveOutput<OnFailure> {
-    pub fn new(on_failure: OnFailure) -> Self {
-        Self {
-            shown: String::new(),
-            on_failure: Some(on_failure),
-        }
-    }
-
-    /// Writes `text` over the unfinished line, of which it is usually a continuation.
-    fn continue_with(&mut self, text: &str) {
-        let restart = if io::stdout().is_terminal() {
-            "\r\x1b[K"
-        } else {
-            "\n"
-        };
-        let parts = text
-            .strip_prefix(&self.shown)
-            .map_or([restart, text], |rest| ["", rest]);
-        let mut stdout = io::stdout().lock();
-        let result = parts
-            .iter()
-            .try_for_each(|part| stdout.write_all(part.as_bytes()))
-            .and_then(|()| stdout.flush());
-        if let Err(error) = written(result)
-            && let Some(on_failure) = self.on_failure.take()
-        {
-            on_failure(if matches!(error, Error::ClosedPipe) {
-                CUT_SHORT
-            } else {
-                error.report()
-            });
-        }
-    }
-}
-
-impl<OnFailure: FnOnce(u8) + Send> Echo for LiveOutput<OnFailure> {
-    fn settled(&mut self, text: &str) {
-        // Part of a very long line can settle after more of it has been shown.
-        if self.shown.starts_with(text) {
-            self.shown.drain(..text.len());
-        } else {
-            self.continue_with(text);
-            self.shown.clear();
-        }
-    }
-
-    fn unfinished(&mut self, line: &str) {
-        // A file gets no progress frames: only a terminal can take them back.
-        if !line.is_empty() && io::stdout().is_terminal() {
-            self.continue_with(line);
-            line.clone_into(&mut self.shown);
-        }
-    }
 }

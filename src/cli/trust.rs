@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use super::project::{Project, is_inside_tool};
 use super::terminal::{self, FAILURE, PLAIN, SUCCESS};
 use super::{Error, Outcome};
+use crate::call::{Body, Caller, Journal, Reply};
+use crate::policy::Request;
 use crate::state::Change;
 use crate::text::count;
 
@@ -16,7 +18,7 @@ pub struct Options {
     yes: bool,
 }
 
-pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
+pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     if is_inside_tool() {
         return Err(
             "`trust` is for a person, and this was started by a tool call (MCP_CLI_TOOL is set). Run it in a terminal"
@@ -58,6 +60,19 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
             "nothing was approved, as the approval could not be saved".into(),
         ));
     }
+    let request = Request::new(snapshot, "trust", Default::default());
+    let caller = Caller::patient("mcp-cli trust", Default::default());
+    let journal = Journal::new(project.state.clone());
+    journal
+        .approved(&request, &caller.client, &Change::summarize(&changes))
+        .await;
+    journal
+        .close(
+            request,
+            &caller,
+            Reply::success("done", Vec::new(), Body::None),
+        )
+        .await;
     terminal::print(format_args!(
         "Approved {}.\n",
         count(changes.len(), "change")

@@ -1,15 +1,29 @@
 //! A declared argument: the values it accepts, and how it is described to a client.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
 use super::raw::{self, Kind};
-use crate::output::is_secret_argument;
-use crate::text::{list, quote};
+use crate::output::{Quoted, Secrets, is_secret_argument};
+use crate::text::list;
 
 /// Half of what Linux allows for one variable.
 pub const LONGEST_VALUE: usize = 64 * 1024;
+
+/// What is wrong with a value. Each message completes "`NAME` ...".
+#[derive(thiserror::Error, Debug)]
+pub enum BadValue {
+    #[error("is over the limit of 64 KiB. Put long text in a file, and pass its path")]
+    TooLong,
+    #[error("must be {wanted}, not {given}")]
+    WrongType { wanted: &'static str, given: Quoted },
+    #[error("holds a NUL character, which no command can receive. Remove it")]
+    Nul,
+    #[error("can't be {given}. {limits}")]
+    NotAllowed { given: Quoted, limits: String },
+}
 
 #[derive(Clone)]
 pub struct Argument {
@@ -60,7 +74,7 @@ impl Argument {
         let choices = argument.written.choices.as_ref().map(|choices| {
             choices
                 .iter()
-                .map(|choice| argument.accept(&choice.0))
+                .map(|choice| argument.accept(&choice.0, &Secrets::default()))
                 .collect()
         });
         argument.choices = choices
@@ -68,8 +82,8 @@ impl Argument {
             .map_err(|reason| ("enum", format!("has a value that {reason}")))?;
         if let Some(default) = &argument.default {
             argument
-                .accept_all(default)
-                .map_err(|reason| ("default", reason))?;
+                .accept_all(default, &Secrets::default())
+                .map_err(|fault| ("default", fault.to_string()))?;
         }
         Ok(argument)
     }
@@ -83,9 +97,9 @@ impl Argument {
         self.choices.is_some() || !matches!(self.kind, Kind::String | Kind::Path)
     }
 
-    /// Quoting cuts and escapes a value, after which masking would no longer know a secret.
-    pub fn quote(&self, text: &str) -> String {
-        quote(if is_secret_argument(&self.name) {
+    /// A value, or a part of one, for a message.
+    pub fn quote(&self, text: &str, secrets: &Secrets) -> Quoted {
+        secrets.quote(if is_secret_argument(&self.name) {
             "[masked]"
         } else {
             text
@@ -96,33 +110,59 @@ impl Argument {
         self.written.pattern.is_some()
     }
 
-    /// The text of the value, or of each item of a list. An error completes "`NAME` ...".
-    pub fn accept_all(&self, value: &Value) -> Result<Vec<String>, String> {
+    /// The text of the value, or of each item of a list.
+    pub fn accept_all(&self, value: &Value, secrets: &Secrets) -> Result<Vec<String>, BadValue> {
+        let items = self.items(value)?;
+        items
+            .iter()
+            .map(|item| self.accept(item, secrets))
+            .collect()
+    }
+
+    /// Like `accept_all`, with no check but that of the size.
+    pub fn texts_of(&self, value: &Value) -> Option<Vec<String>> {
+        let items = self.items(value).ok()?;
+        Some(items.iter().filter_map(|item| self.convert(item)).collect())
+    }
+
+    pub fn default_texts(&self) -> Vec<String> {
+        let texts = self.default.as_ref().and_then(|value| self.texts_of(value));
+        texts.unwrap_or_default()
+    }
+
+    fn items<'a>(&self, value: &'a Value) -> Result<Cow<'a, [Value]>, BadValue> {
+        let size = |item: &Value| item.as_str().map_or(1, |text| text.len().max(1));
         let items = match value {
             Value::Array(items) if self.list => items,
             one => std::slice::from_ref(one),
         };
-        let size = |item: &Value| item.as_str().map_or(1, |text| text.len().max(1));
         if items.iter().map(size).sum::<usize>() > LONGEST_VALUE {
-            return Err(
-                "is over the limit of 64 KiB. Put long text in a file, and pass its path".into(),
-            );
+            return Err(BadValue::TooLong);
         }
-        items.iter().map(|item| self.accept(item)).collect()
+        // Some models send a list as its JSON text.
+        if self.list
+            && let Value::String(text) = value
+            && let Ok(items) = serde_json::from_str::<Vec<Value>>(text)
+        {
+            return Ok(items.into());
+        }
+        Ok(items.into())
     }
 
-    fn accept(&self, value: &Value) -> Result<String, String> {
+    fn accept(&self, value: &Value, secrets: &Secrets) -> Result<String, BadValue> {
         let wanted = match self.kind {
             Kind::String | Kind::Path => "a string",
             Kind::Integer => "an integer",
             Kind::Number => "a number",
             Kind::Boolean => "true or false",
         };
-        let text = self
-            .convert(value)
-            .ok_or_else(|| format!("must be {wanted}, not {}", self.quote(&value.to_string())))?;
+        let Some(text) = self.convert(value) else {
+            // Masked first, as JSON's escapes would disguise a secret.
+            let given = self.quote(&secrets.encode_json(value), secrets);
+            return Err(BadValue::WrongType { wanted, given });
+        };
         if text.contains('\0') {
-            return Err("holds a NUL character, which no command can receive. Remove it".into());
+            return Err(BadValue::Nul);
         }
         let allowed = self
             .choices
@@ -132,15 +172,14 @@ impl Argument {
                 .validator
                 .as_ref()
                 .is_none_or(|validator| validator.is_valid(&self.typed(&text)));
-        if allowed {
-            Ok(text)
-        } else {
-            Err(format!(
-                "can't be {}. {}",
-                self.quote(&text),
-                self.limits().join(" ")
-            ))
+        if !allowed {
+            let given = self.quote(&text, secrets);
+            return Err(BadValue::NotAllowed {
+                given,
+                limits: self.limits().join(" "),
+            });
         }
+        Ok(text)
     }
 
     fn convert(&self, value: &Value) -> Option<String> {
@@ -245,7 +284,7 @@ impl Argument {
             .default
             .as_ref()
             .filter(|_| !is_secret_argument(&self.name));
-        if let Some(texts) = default.and_then(|default| self.accept_all(default).ok()) {
+        if let Some(texts) = default.and_then(|default| self.texts_of(default)) {
             let mut values = texts.iter().map(|text| self.typed(text));
             schema["default"] = if self.list {
                 values.collect()

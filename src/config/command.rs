@@ -53,6 +53,7 @@ pub struct Command {
     pub place: String,
     pub name: String,
     pub description: String,
+    pub has_own_description: bool,
     /// The shell command; empty where there are steps.
     pub text: String,
     pub steps: Vec<String>,

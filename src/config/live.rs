@@ -8,12 +8,13 @@ use tokio::sync::watch;
 use super::seen::Seen;
 use super::{Snapshot, load};
 use crate::stderr;
-use crate::sync::lock;
+use crate::sync::{lock, off_thread};
 use crate::text::count;
 
 pub struct LiveConfig {
     path: PathBuf,
     launch_folder: PathBuf,
+    /// Locked for the whole of a reload, so the runtime's thread only ever tries it.
     state: Mutex<State>,
     reloads: watch::Sender<()>,
     on_reload: Box<dyn Fn(&Snapshot) + Send + Sync>,
@@ -21,8 +22,13 @@ pub struct LiveConfig {
 
 struct State {
     snapshot: Arc<Snapshot>,
-    trouble: Option<String>,
     files: Vec<Seen>,
+}
+
+impl State {
+    fn is_outdated(&mut self) -> bool {
+        self.files.iter_mut().any(Seen::has_changed)
+    }
 }
 
 impl LiveConfig {
@@ -38,7 +44,6 @@ impl LiveConfig {
             state: Mutex::new(State {
                 files: snapshot.files.clone(),
                 snapshot,
-                trouble: None,
             }),
             reloads: watch::Sender::new(()),
             on_reload: Box::new(on_reload),
@@ -46,21 +51,26 @@ impl LiveConfig {
     }
 
     /// Looks at the files first, so that the answer doesn't depend on events arriving.
-    pub fn current(&self) -> Arc<Snapshot> {
-        let mut state = lock(&self.state);
-        if state.files.iter_mut().any(Seen::has_changed) {
-            self.reload(&mut state);
+    pub async fn current(self: &Arc<Self>) -> Arc<Snapshot> {
+        if let Ok(mut state) = self.state.try_lock()
+            && !state.is_outdated()
+        {
+            return state.snapshot.clone();
         }
-        state.snapshot.clone()
-    }
-
-    /// Why the file, as last looked at, isn't being served.
-    pub fn trouble(&self) -> Option<String> {
-        lock(&self.state).trouble.clone()
+        let config = self.clone();
+        off_thread(move || config.refresh()).await
     }
 
     pub fn reloads(&self) -> watch::Receiver<()> {
         self.reloads.subscribe()
+    }
+
+    pub(super) fn refresh(&self) -> Arc<Snapshot> {
+        let mut state = lock(&self.state);
+        if state.is_outdated() {
+            self.reload(&mut state);
+        }
+        state.snapshot.clone()
     }
 
     pub(super) fn files(&self) -> Vec<PathBuf> {
@@ -72,46 +82,43 @@ impl LiveConfig {
     }
 
     fn reload(&self, state: &mut State) {
-        let loaded = load(&self.path, &self.launch_folder);
-        state.files = loaded.as_ref().map_or_else(
-            |error| error.files.clone(),
-            |snapshot| snapshot.files.clone(),
-        );
-        let (snapshot, trouble) = match loaded {
-            Ok(snapshot) => (snapshot, None),
+        let snapshot = match load(&self.path, &self.launch_folder) {
+            Ok(snapshot) => {
+                state.files = snapshot.files.clone();
+                snapshot
+            }
             Err(error) if error.is_missing() => {
-                let trouble = format!(
-                    "{} is missing, so there are no commands",
-                    self.path.display()
-                );
-                (
-                    Snapshot::empty(&self.path, &self.launch_folder),
-                    Some(trouble),
-                )
+                state.files = error.files;
+                Snapshot {
+                    trouble: Some(format!(
+                        "{} is missing, so there are no commands",
+                        self.path.display()
+                    )),
+                    ..Snapshot::empty(&self.path, &self.launch_folder)
+                }
             }
             Err(error) => {
                 let trouble = format!(
-                    "the last good config is still served. Mend {}",
+                    "the last good config is still served. Fix {}",
                     error.summary()
                 );
-                (
-                    state.snapshot.masking_newer_secrets(&mut state.files),
-                    Some(trouble),
-                )
+                state.files = error.files;
+                Snapshot {
+                    trouble: Some(trouble),
+                    ..state.snapshot.masking_newer_secrets(&mut state.files)
+                }
             }
         };
-        match &trouble {
+        match &snapshot.trouble {
             // Editors and git delete a file on the way to saving it; that removes no approval.
             None => (self.on_reload)(&snapshot),
-            Some(trouble) if state.trouble.as_ref() != Some(trouble) => {
-                stderr::say(snapshot.secrets().mask(trouble))
-            }
-            Some(_) => {}
+            Some(_) if snapshot.trouble == state.snapshot.trouble => {}
+            Some(trouble) => stderr::say(snapshot.secrets().mask(trouble)),
         }
         if snapshot.source.text != state.snapshot.source.text {
             stderr::detail(|| format!("reloaded: {}", count(snapshot.commands.len(), "command")));
             self.reloads.send_replace(());
         }
-        (state.snapshot, state.trouble) = (Arc::new(snapshot), trouble);
+        state.snapshot = Arc::new(snapshot);
     }
 }

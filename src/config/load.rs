@@ -151,6 +151,7 @@ impl Loader {
                     .iter()
                     .any(|command| command.explain() != Explain::Never),
             gemini: file.gemini.unwrap_or_default(),
+            trouble: None,
             files: self.files.clone(),
             by_name: commands
                 .iter()
@@ -267,8 +268,9 @@ impl Loader {
             .collect();
         Some(Command {
             definition: Definition::of_command(&name, entry, own.env_file.as_deref()),
+            has_own_description: written.description.is_some(),
             description: written.description.unwrap_or_else(|| match &steps[..] {
-                [] => format!("Execute the shell command: {text}"),
+                [] => default_description(&text),
                 steps => format!("Run these commands in order: {}", steps.join(", ")),
             }),
             arguments: rules::arguments(written.arguments, &place, &mut self.problems),
@@ -298,6 +300,19 @@ impl Loader {
             own,
         })
     }
+}
+
+/// Some clients show a description as Markdown, where a person must see the command as it is.
+fn default_description(command: &str) -> String {
+    let plain = format!("Execute the shell command: {command}");
+    if crate::text::is_literal_in_markdown(&plain) {
+        return plain;
+    }
+    let block: String = crate::text::with_newlines(command)
+        .lines()
+        .flat_map(|line| ["\n    ", line])
+        .collect();
+    format!("Execute the shell command:\n{block}")
 }
 
 fn tool_name(entry: &Value, index: usize) -> String {

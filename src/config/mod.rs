@@ -19,7 +19,7 @@ mod source;
 mod steps;
 mod watch;
 
-pub use argument::Argument;
+pub use argument::{Argument, BadValue};
 pub use command::{Command, Layer, Mode, object_schema, output_pattern};
 pub use definition::{Definition, digest};
 pub use live::LiveConfig;
@@ -29,7 +29,7 @@ pub use problem::{Problem, Severity, pointer};
 pub use raw::{Backend, Explain, Kind, Risk, SandboxRules, SmokeCase, ToolSet};
 pub use schema::schema_text;
 pub use script::{SHELLS, Script};
-pub use search::{SEARCHED_NAMES, repository_root, search};
+pub use search::{SEARCHED_NAMES, search};
 pub use seen::read_text;
 pub use snapshot::{GEMINI_KEY_NAMES, Snapshot, TOKEN_NAME, TOOL_MARKER};
 pub use source::{JSONC, Source};

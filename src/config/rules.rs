@@ -272,6 +272,13 @@ pub fn smoke(command: &Command, problems: &mut Vec<Problem>) {
                 String::new()
             }
         );
+        if let Some(expected) = &case.output_contains {
+            pattern(
+                &regex::escape(expected),
+                format!("{place}/outputContains"),
+                problems,
+            );
+        }
         if let Some(expected) = &case.output_matches {
             pattern(expected, format!("{place}/outputMatches"), problems);
         }

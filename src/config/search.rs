@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::repository::repository_root;
+
 pub const SEARCHED_NAMES: [&str; 2] = ["mcp-cli.json", ".vscode/mcp-cli.json"];
 
 pub struct Found {
@@ -10,12 +12,6 @@ pub struct Found {
     pub folder: PathBuf,
     /// The repository's root, or `folder` outside one.
     pub project: PathBuf,
-}
-
-pub fn repository_root(folder: &Path) -> Option<&Path> {
-    folder
-        .ancestors()
-        .find(|folder| folder.join(".git").exists())
 }
 
 /// Looks from `start` up to the repository's root.

@@ -53,7 +53,9 @@ impl Seen {
                 .text
                 .as_deref()
                 .is_some_and(|text| read_text(&self.path).map_or(true, |now| now != text));
-        self.text.take_if(|_| settled);
+        if settled && !changed {
+            self.text = None;
+        }
         changed
     }
 }

@@ -28,6 +28,8 @@ pub struct Snapshot {
     pub gemini: Gemini,
     /// Whether anything in the config asks for Gemini.
     pub uses_gemini: bool,
+    /// Why this is served in place of the file as it is now.
+    pub trouble: Option<String>,
     pub(super) files: Vec<Seen>,
     pub(super) by_name: HashMap<String, usize>,
     /// One for each of `INHERITED`, then Gemini's.

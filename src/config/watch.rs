@@ -30,7 +30,7 @@ impl LiveConfig {
         let Err(error) = self.follow_events();
         stderr::detail(|| format!("polling the config, as it can't be watched: {error}"));
         loop {
-            self.current();
+            self.refresh();
             std::thread::sleep(POLL);
         }
     }
@@ -62,7 +62,7 @@ impl LiveConfig {
                     .watch(folder, RecursiveMode::NonRecursive)
                     .or_else(|error| if folder.is_dir() { Err(error) } else { Ok(()) })?;
             }
-            self.current();
+            self.refresh();
             if paths == self.paths_that_matter() && watched.iter().all(|folder| folder.is_dir()) {
                 let matters = |event: &notify::Event| {
                     event.need_rescan()

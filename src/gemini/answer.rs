@@ -6,8 +6,6 @@ use serde_json::{Value, json};
 use super::Failure;
 use crate::text::quote;
 
-pub(super) const EMPTY: &str = "the answer was empty";
-
 pub struct Answer {
     /// As it was asked for, and as the server named it.
     pub model: String,
@@ -24,7 +22,7 @@ impl Answer {
     pub(super) fn read(model: String, mut response: Value) -> Result<Self, Failure> {
         let (finish, shown) = (check_finish(&response), show(&response));
         if shown.is_empty() {
-            return finish.and(Err(EMPTY.into()));
+            return finish.and(Err(Failure::Empty));
         }
         let model_version = response["modelVersion"].as_str().unwrap_or(&model).into();
         let content = response
@@ -93,15 +91,13 @@ pub(super) fn show(response: &Value) -> String {
 
 pub(super) fn check_finish(response: &Value) -> Result<(), Failure> {
     if let Some(reason) = response["promptFeedback"]["blockReason"].as_str() {
-        return Err(format!("the prompt was blocked ({})", quote(reason)));
+        return Err(Failure::Blocked(quote(reason)));
     }
     match response["candidates"][0]["finishReason"].as_str() {
         Some("STOP") => Ok(()),
-        Some("MAX_TOKENS") => Err(
-            "the answer was cut off. Raise `maxOutputTokens`, which thinking counts against".into(),
-        ),
-        Some(reason) => Err(format!("the answer was stopped ({})", quote(reason))),
-        None => Err("the response held no finished answer".into()),
+        Some("MAX_TOKENS") => Err(Failure::CutOff),
+        Some(reason) => Err(Failure::Halted(quote(reason))),
+        None => Err(Failure::Unfinished),
     }
 }
 
@@ -112,7 +108,5 @@ pub fn structured<T: DeserializeOwned>(text: &str) -> Result<T, Failure> {
             .into_iter()
             .next()
     });
-    object
-        .and_then(Result::ok)
-        .ok_or_else(|| "the answer was not in the form that was asked for".into())
+    object.and_then(Result::ok).ok_or(Failure::Unstructured)
 }

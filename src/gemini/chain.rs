@@ -33,7 +33,7 @@ impl Client {
         think_little: bool,
     ) -> Result<(String, Response), Failure> {
         let key = digest(Endpoint::find(&self.snapshot)?.key);
-        let mut reasons: Vec<(Vec<&str>, String)> = Vec::new();
+        let mut failures = Vec::new();
         for model in &self.models {
             let (path, name) = (
                 format!("{}:{method}", Call::resource("models", model)?),
@@ -70,16 +70,9 @@ impl Client {
                     }
                 }
             };
-            match reasons.last_mut().filter(|(_, last)| *last == reason) {
-                Some((models, _)) => models.push(model),
-                None => reasons.push((vec![model], reason)),
-            }
+            failures.push((model.clone(), reason));
         }
-        Err(reasons
-            .iter()
-            .map(|(models, reason)| format!("{}: {reason}", models.join(", ")))
-            .collect::<Vec<_>>()
-            .join("; "))
+        Err(Failure::EveryModel(failures))
     }
 }
 

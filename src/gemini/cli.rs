@@ -9,8 +9,7 @@ use super::client::LARGEST_RESPONSE;
 use super::endpoint::find_key;
 use super::{Client, Failure, Prompt};
 use crate::config::{TOKEN_NAME, TOOL_MARKER};
-use crate::process::{Environment, Exit, Launch, find_program};
-use crate::runs::{Ending, run_unlisted};
+use crate::process::{Environment, Exit, Launch, find_program, run_helper};
 use crate::text::{clip, escape};
 
 /// Set for the Gemini CLI. An mcp-cli that finds it set was started by that CLI, and stops.
@@ -28,14 +27,12 @@ pub fn program() -> Result<PathBuf, Failure> {
     let path = std::env::var_os("PATH");
     let found = find_program("gemini", path.as_deref(), &std::env::temp_dir())
         .filter(|program| program.is_absolute());
-    found.ok_or_else(|| {
-        "`gemini` is not on the PATH. Install it with `npm install -g @google/gemini-cli`".into()
-    })
+    found.ok_or(Failure::NoCli)
 }
 
 pub async fn ask(client: &Client, prompt: &Prompt) -> Result<(String, String), Failure> {
-    let (workspace, scratch) = prepare(client, prompt)
-        .map_err(|error| format!("can't set up the Gemini CLI's folder: {error}"))?;
+    let (workspace, scratch) =
+        prepare(client, prompt).map_err(|error| Failure::CliNotStarted(error.to_string()))?;
     let mut environment = Environment::default();
     // Unlike `--skip-trust`, this variable makes the workspace's settings apply.
     for name in [
@@ -72,24 +69,23 @@ pub async fn ask(client: &Client, prompt: &Prompt) -> Result<(String, String), F
         sandbox: None,
         interactive: false,
     };
-    let (ending, stdout) = run_unlisted(&launch, LARGEST_RESPONSE)
+    let output = run_helper(&launch, LARGEST_RESPONSE)
         .await
-        .map_err(|error| error.to_string())?;
-    super::client::check_size(stdout.len())?;
-    let result = last_object(&String::from_utf8_lossy(&stdout));
+        .map_err(|error| Failure::CliNotStarted(error.to_string()))?;
+    super::client::check_size(output.bytes.len())?;
+    let exit = output.exit.ok_or(Failure::Stopped)?;
+    let result = last_object(&String::from_utf8_lossy(&output.bytes));
     let models = || result["stats"]["models"].as_object().into_iter().flatten();
     models().for_each(|(_, used)| client.spend(&used["tokens"]["total"]));
     match result["response"].as_str() {
         // It exits with 0 after a blocked prompt too.
-        Some(text) if ending == Ending::Exited(Exit::Code(0)) && result.get("error").is_none() => {
-            Ok((
-                text.into(),
-                models()
-                    .next_back()
-                    .map_or(&client.models[0], |(model, _)| model)
-                    .clone(),
-            ))
-        }
+        Some(text) if exit == Exit::Code(0) && result.get("error").is_none() => Ok((
+            text.into(),
+            models()
+                .next_back()
+                .map_or(&client.models[0], |(model, _)| model)
+                .clone(),
+        )),
         _ => {
             let stderr =
                 crate::config::read_text(&scratch.path().join("stderr")).unwrap_or_default();
@@ -109,10 +105,10 @@ pub async fn ask(client: &Client, prompt: &Prompt) -> Result<(String, String), F
                 .split_whitespace()
                 .collect::<Vec<_>>()
                 .join(" ");
-            Err(format!(
-                "the Gemini CLI ended with {ending}: {}",
-                escape(&clip(&said, 300))
-            ))
+            Err(Failure::CliFailed {
+                ending: exit.to_string(),
+                said: escape(&clip(&said, 300)),
+            })
         }
     }
 }

@@ -14,6 +14,7 @@ use super::refusal::Refusal;
 use super::{Call, Failure, GEMINI_MARKER, cli};
 use crate::config::{Backend, Snapshot, digest};
 use crate::output::Masked;
+use crate::policy::GeminiPermit;
 
 /// Cheapest first. Chosen on price and life span, not on measured quality.
 const DEFAULT_MODELS: [&str; 3] = [
@@ -33,7 +34,7 @@ pub(super) const LARGEST_RESPONSE: usize = 4 * 1024 * 1024;
 pub struct Gemini {
     cache: Cache,
     /// By key and model: until when it rests, and why.
-    pub(super) resting: Mutex<HashMap<String, (Instant, String)>>,
+    pub(super) resting: Mutex<HashMap<String, (Instant, Failure)>>,
 }
 
 pub struct Client {
@@ -58,16 +59,40 @@ pub fn turn(role: &str, text: &str) -> Value {
     json!({ "parts": [{ "text": text }], "role": role })
 }
 
+fn models(snapshot: &Snapshot) -> Vec<String> {
+    snapshot
+        .gemini
+        .models
+        .clone()
+        .unwrap_or_else(|| DEFAULT_MODELS.map(String::from).into())
+}
+
+/// How a request would be made, or why none can be. Makes none.
+pub fn readiness(snapshot: &Snapshot) -> Result<String, Failure> {
+    if std::env::var_os(GEMINI_MARKER).is_some() {
+        return Err(Failure::InsideCli);
+    }
+    let models = models(snapshot);
+    if snapshot.gemini.backend == Some(Backend::Cli) {
+        return Ok(format!("{} with {}", cli::program()?.display(), models[0]));
+    }
+    http::UNAVAILABLE.map_or(Ok(()), Err)?;
+    Endpoint::find(snapshot)?;
+    let name = find_key(snapshot).map_or("", |(name, _)| name);
+    Ok(format!(
+        "the API with the key in {name}, trying {}",
+        models.join(", ")
+    ))
+}
+
 impl Client {
-    pub fn new(shared: &Arc<Gemini>, snapshot: &Arc<Snapshot>) -> Self {
+    pub fn new(shared: &Arc<Gemini>, permit: GeminiPermit) -> Self {
+        let snapshot = permit.into_snapshot();
         let settings = &snapshot.gemini;
         Self {
             shared: shared.clone(),
             snapshot: snapshot.clone(),
-            models: settings
-                .models
-                .clone()
-                .unwrap_or_else(|| DEFAULT_MODELS.map(String::from).into()),
+            models: models(&snapshot),
             max_input_tokens: settings.max_input_tokens.unwrap_or(30_000),
             max_output_tokens: settings.max_output_tokens.unwrap_or(2048),
             timeout: settings
@@ -83,27 +108,8 @@ impl Client {
         self.snapshot.gemini.backend == Some(Backend::Cli)
     }
 
-    /// How a request would be made, or why none can be. Makes none.
     pub fn readiness(&self) -> Result<String, Failure> {
-        if std::env::var_os(GEMINI_MARKER).is_some() {
-            return Err(
-                "this mcp-cli was started by the Gemini CLI that another one is running".into(),
-            );
-        }
-        if self.uses_cli() {
-            return Ok(format!(
-                "{} with {}",
-                cli::program()?.display(),
-                self.models[0]
-            ));
-        }
-        http::UNAVAILABLE.map_or(Ok(()), Err)?;
-        Endpoint::find(&self.snapshot)?;
-        let name = find_key(&self.snapshot).map_or("", |(name, _)| name);
-        Ok(format!(
-            "the API with the key in {name}, trying {}",
-            self.models.join(", ")
-        ))
+        readiness(&self.snapshot)
     }
 
     pub fn tokens_spent(&self) -> u64 {
@@ -123,22 +129,17 @@ impl Client {
         if bytes <= self.input_bytes() {
             return Ok(());
         }
-        let (tokens, budget) = (bytes.div_ceil(BYTES_PER_TOKEN), self.max_input_tokens);
-        Err(format!(
-            "the prompt is about {tokens} tokens, over the budget of {budget}. Shorten it, or raise `maxInputTokens`"
-        ))
+        Err(Failure::OverBudget {
+            tokens: bytes.div_ceil(BYTES_PER_TOKEN),
+            budget: self.max_input_tokens,
+        })
     }
 
     pub(super) async fn in_time<T>(
         &self,
         work: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
-        let late = |_| {
-            format!(
-                "no answer within {}",
-                humantime::format_duration(Duration::from_millis(self.timeout.as_millis() as u64))
-            )
-        };
+        let late = |_| Failure::Late(Duration::from_millis(self.timeout.as_millis() as u64));
         tokio::time::timeout(self.timeout, work)
             .await
             .map_err(late)?
@@ -217,13 +218,13 @@ pub(super) async fn read_json(mut response: Response) -> Result<Value, Failure> 
     if body.is_empty() {
         Ok(json!({}))
     } else {
-        serde_json::from_slice(&body).map_err(|_| "the response was not JSON".into())
+        serde_json::from_slice(&body).map_err(|_| Failure::NotJson)
     }
 }
 
 pub(super) fn check_size(bytes: usize) -> Result<(), Failure> {
     if bytes > LARGEST_RESPONSE {
-        Err("the response was over the limit of 4 MiB".into())
+        Err(Failure::TooLarge)
     } else {
         Ok(())
     }

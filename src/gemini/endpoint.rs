@@ -42,11 +42,9 @@ impl Call {
             && id
                 .chars()
                 .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-        let wrong = || {
-            format!(
-                "{} is not a name of the form `{collection}/abc-123`",
-                crate::text::quote(name)
-            )
+        let wrong = || Failure::MalformedName {
+            given: crate::text::quote(name),
+            collection: collection.into(),
         };
         is_plain
             .then(|| format!("{collection}/{id}"))
@@ -92,28 +90,22 @@ pub fn find_key(snapshot: &Snapshot) -> Option<(&'static str, String)> {
 impl Endpoint {
     /// The address comes from the server's environment alone, where no edit to the project can steer it.
     pub fn find(snapshot: &Snapshot) -> Result<Self, Failure> {
-        let (_, key) = find_key(snapshot).ok_or(
-            "there is no key. Set GEMINI_API_KEY for the server, or in the top-level `envFile`",
-        )?;
+        let (_, key) = find_key(snapshot).ok_or(Failure::NoKey)?;
         if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(
-                "the key holds spaces or other characters that no key has. Copy it again".into(),
-            );
+            return Err(Failure::MalformedKey);
         }
         let base = variable("GOOGLE_GEMINI_BASE_URL")
             .unwrap_or(GOOGLE.into())
             .trim_end_matches('/')
             .to_owned();
-        let uri: Uri = base
-            .parse()
-            .map_err(|_| "GOOGLE_GEMINI_BASE_URL is not a URL")?;
+        let uri: Uri = base.parse().map_err(|_| Failure::MalformedAddress)?;
         let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
         let is_loopback = host == "localhost"
             || host
                 .parse()
                 .is_ok_and(|address: std::net::IpAddr| address.is_loopback());
         if !(uri.scheme_str() == Some("https") || is_loopback && uri.scheme_str() == Some("http")) {
-            return Err("GOOGLE_GEMINI_BASE_URL must begin with https://, or the key would travel in the clear".into());
+            return Err(Failure::InsecureAddress);
         }
         let version = variable("GOOGLE_GENAI_API_VERSION").map(|version| {
             if version == "beta" {

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::endpoint::Endpoint;
 use super::{Call, Failure};
 
-pub const UNAVAILABLE: Option<&str> = None;
+pub const UNAVAILABLE: Option<Failure> = None;
 
 pub struct Response(reqwest::Response);
 
@@ -39,14 +39,22 @@ pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> 
         format!("/{}/", endpoint.version)
     };
     let mut url = reqwest::Url::parse(&format!("{}{version}{}", endpoint.base, call.path))
-        .map_err(|error| error.to_string())?;
+        .map_err(|_| Failure::MalformedAddress)?;
     if !call.query.is_empty() {
         url.query_pairs_mut().extend_pairs(&call.query);
     }
     let host = url.host_str().unwrap_or_default().to_owned();
-    let method = call.method.parse().map_err(|_| "not an HTTP method")?;
+    let method = call
+        .method
+        .parse()
+        .expect("the methods are written in the code");
+    let unreachable = |cause| Failure::Unreachable {
+        host: host.clone(),
+        cause,
+    };
     let request = client
-        .as_ref()?
+        .as_ref()
+        .map_err(|cause| unreachable(cause.clone()))?
         .request(method, url)
         .header("x-goog-api-key", &endpoint.key)
         .header("content-type", "application/json");
@@ -65,7 +73,7 @@ pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> 
         .send()
         .await
         .map(Response)
-        .map_err(|error| format!("can't reach {host}: {}", cause(&error)))
+        .map_err(|error| unreachable(cause(&error)))
 }
 
 impl Response {
@@ -81,6 +89,6 @@ impl Response {
         self.0
             .chunk()
             .await
-            .map_err(|error| format!("the answer broke off: {}", cause(&error)))
+            .map_err(|error| Failure::BrokeOff(cause(&error)))
     }
 }

@@ -8,6 +8,7 @@ mod client;
 #[cfg_attr(not(feature = "gemini"), expect(dead_code, reason = "nothing is sent"))]
 mod endpoint;
 mod explanation;
+mod failure;
 mod refusal;
 mod stream;
 mod upload;
@@ -18,9 +19,8 @@ mod http;
 
 pub use answer::{Answer, structured};
 pub use cli::GEMINI_MARKER;
-pub use client::{Client, Gemini, Prompt, turn};
+pub use client::{Client, Gemini, Prompt, readiness, turn};
 pub use endpoint::Call;
 pub use explanation::Subject;
 
-/// Why there is no answer, in words for the user. Never holds the key.
-pub type Failure = String;
+pub use failure::{Failure, FileFault};

@@ -3,14 +3,12 @@
 use super::endpoint::Endpoint;
 use super::{Call, Failure};
 
-const REASON: &str = "this mcp-cli was built without the `gemini` feature";
-
-pub const UNAVAILABLE: Option<&str> = Some(REASON);
+pub const UNAVAILABLE: Option<Failure> = Some(Failure::NotBuilt);
 
 pub enum Response {}
 
 pub async fn send(_: &Endpoint, _: Call) -> Result<Response, Failure> {
-    Err(REASON.into())
+    Err(Failure::NotBuilt)
 }
 
 impl Response {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::Failure;
 use crate::text::{clip, escape};
 
 /// Quotas for the day come back at a time that depends on the user's zone, so they are tried hourly.
@@ -18,7 +19,7 @@ pub enum Remedy {
 }
 
 pub struct Refusal {
-    pub reason: String,
+    pub reason: Failure,
     pub remedy: Remedy,
 }
 
@@ -39,23 +40,19 @@ impl Refusal {
         } else {
             format!("HTTP {status}: {said}")
         };
-        let next = |reason: &str, rest| (reason.to_owned(), Remedy::NextModel { rest });
+        let next = |reason, rest| (reason, Remedy::NextModel { rest });
         let (reason, remedy) = match status {
             _ if status == 401 || details().any(|detail| detail["reason"] == "API_KEY_INVALID") => {
-                (format!("the key was rejected ({said})"), Remedy::GiveUp)
+                (Failure::KeyRejected(said), Remedy::GiveUp)
             }
-            400 if message.to_lowercase().contains("thinking") => (said, Remedy::WithoutThinking),
-            402 => (
-                format!("the prepaid credit is spent ({said})"),
-                Remedy::GiveUp,
-            ),
-            403 => (
-                format!("the key is not allowed to do this ({said})"),
-                Remedy::GiveUp,
-            ),
-            404 if message.contains("models/") => next(&format!("not found ({said})"), LONG_REST),
+            400 if message.to_lowercase().contains("thinking") => {
+                (Failure::Refused(said), Remedy::WithoutThinking)
+            }
+            402 => (Failure::CreditSpent(said), Remedy::GiveUp),
+            403 => (Failure::Forbidden(said), Remedy::GiveUp),
+            404 if message.contains("models/") => next(Failure::NotFound(said), LONG_REST),
             // What is missing may be a cache or a file, which says nothing of the model.
-            404 => next(&format!("not found ({said})"), Duration::ZERO),
+            404 => next(Failure::NotFound(said), Duration::ZERO),
             429 => {
                 let violations = details()
                     .filter_map(|detail| detail["violations"].as_array())
@@ -70,19 +67,19 @@ impl Refusal {
                 });
                 // A daily quota's error also carries a delay of seconds, so it is looked for first.
                 if message.contains("limit: 0") {
-                    next("this key has no quota for it", LONG_REST)
+                    next(Failure::NoQuota, LONG_REST)
                 } else if quotas.any(|quota| quota.contains("PerDay") || quota.contains("Daily")) {
-                    next("the daily quota is used up", LONG_REST)
+                    next(Failure::DailyQuota, LONG_REST)
                 } else {
                     let delay = delay.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
                     next(
-                        "over the rate limit or quota",
+                        Failure::RateLimit,
                         delay.unwrap_or(SHORT_REST).min(LONG_REST),
                     )
                 }
             }
-            408 | 500.. => next(&format!("server error ({said})"), Duration::ZERO),
-            _ => (said, Remedy::GiveUp),
+            408 | 500.. => next(Failure::ServerError(said), Duration::ZERO),
+            _ => (Failure::Refused(said), Remedy::GiveUp),
         };
         Self { reason, remedy }
     }

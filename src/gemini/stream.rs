@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::answer::{EMPTY, check_finish, show};
+use super::answer::{check_finish, show};
 use super::client::check_size;
 use super::refusal::Refusal;
 use super::{Client, Failure};
@@ -25,8 +25,8 @@ impl Client {
                     .split(|byte| *byte == b'\n')
                     .filter_map(|line| line.strip_prefix(b"data:"))
                 {
-                    let event: Value = serde_json::from_slice(data)
-                        .map_err(|_| "the stream held something other than JSON")?;
+                    let event: Value =
+                        serde_json::from_slice(data).map_err(|_| Failure::StreamNotJson)?;
                     if let Some(status) = event["error"]["code"].as_u64() {
                         return Err(Refusal::read(status as u16, &event, "\0").reason);
                     }
@@ -50,8 +50,10 @@ impl Client {
         }
         .await;
         self.spend(&usage);
-        streamed
-            .and(finish)
-            .and(if is_empty { Err(EMPTY.into()) } else { Ok(()) })
+        streamed.and(finish).and(if is_empty {
+            Err(Failure::Empty)
+        } else {
+            Ok(())
+        })
     }
 }

@@ -44,10 +44,7 @@ impl Client {
             .parse::<Uri>()
             .ok()
             .and_then(|place| place.into_parts().path_and_query);
-        let path = place
-            .as_ref()
-            .ok_or("the server named no place to upload to")?
-            .as_str();
+        let path = place.as_ref().ok_or(Failure::NoUploadPlace)?.as_str();
         let mut offset = 0;
         loop {
             let end = bytes.len().min(offset + CHUNK_BYTES);
@@ -67,10 +64,10 @@ impl Client {
             };
             let response = self.in_time(self.exchange(call)).await?;
             if response.header("x-goog-upload-status") != Some(expected) {
-                return Err(format!(
-                    "the server ended the upload after {offset} of {} bytes",
-                    bytes.len()
-                ));
+                return Err(Failure::UploadCut {
+                    sent: offset,
+                    total: bytes.len(),
+                });
             }
             if end == bytes.len() {
                 return self.in_time(read_json(response)).await;

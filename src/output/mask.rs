@@ -63,7 +63,51 @@ impl From<Masked> for String {
     }
 }
 
+/// JSON in which every string has been through the masker.
+#[derive(serde::Serialize)]
+pub struct MaskedJson(serde_json::Value);
+
+/// Someone else's text for a message. It was masked before it was cut short and escaped, either of
+/// which would disguise a secret.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quoted(String);
+
+impl fmt::Display for Quoted {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
 impl Secrets {
+    /// A call's first `most` arguments, each masked and then cut to `limit` bytes.
+    pub fn mask_arguments(
+        &self,
+        arguments: &serde_json::Map<String, serde_json::Value>,
+        most: usize,
+        limit: usize,
+    ) -> MaskedJson {
+        use serde_json::Value;
+        let shorten = |value: Value| match value {
+            Value::String(text) => clip(&text, limit).into(),
+            other => match other.to_string() {
+                text if text.len() > limit => clip(&text, limit).into(),
+                _ => other,
+            },
+        };
+        let masked = arguments.iter().take(most).map(|(name, value)| {
+            let value = if super::is_secret_argument(name) {
+                MASK.into()
+            } else {
+                shorten(self.mask_json(value))
+            };
+            (String::from(self.mask_verbatim(name).clipped(limit)), value)
+        });
+        MaskedJson(masked.collect())
+    }
+
+    pub fn quote(&self, text: &str) -> Quoted {
+        Quoted(crate::text::quote(&self.mask_verbatim(text)))
+    }
     /// Cleans and masks a whole text.
     pub fn mask(&self, text: &str) -> Masked {
         self.mask_verbatim(&clean(text.as_bytes()))

@@ -17,7 +17,7 @@ mod transcript;
 mod view;
 
 pub use clean::clean;
-pub use mask::Masked;
+pub use mask::{Masked, MaskedJson, Quoted};
 pub use page::{Page, search_pattern};
 pub use secret_names::{is_secret_argument, is_secret_name, secret_arguments};
 pub use secrets::Secrets;

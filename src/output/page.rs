@@ -14,6 +14,9 @@ const CONTEXT_LINES: u64 = 2;
 /// How much of a long line is shown around a match.
 const SNIPPET_BYTES: usize = 300;
 
+/// A search can be given up after each stretch of this size.
+const STRETCH_BYTES: usize = 16 * 1024;
+
 pub struct Page {
     pub text: Masked,
     /// Where to go on from, if not everything fitted.
@@ -93,9 +96,19 @@ impl View {
     }
 
     /// Matching lines as `N:text` with their neighbours as `N-text`, as grep prints them.
-    pub fn search(&self, pattern: &Regex, lines: RangeInclusive<u64>, limit: usize) -> Page {
+    /// Once `is_unwanted` says so, the page ends, and says where to go on.
+    pub fn search(
+        &self,
+        pattern: &Regex,
+        lines: RangeInclusive<u64>,
+        limit: usize,
+        is_unwanted: &dyn Fn() -> bool,
+    ) -> Page {
         // No line takes fewer than three bytes, so this is more matches than can fit.
-        let matches = self.matches(pattern, &lines, limit / 3 + 1);
+        let Matches {
+            found: matches,
+            unsearched,
+        } = self.matches(pattern, &lines, limit / 3 + 1, is_unwanted);
         let mut text = String::new();
         let mut shown = 0;
         for (index, (number, snippet)) in matches.iter().enumerate() {
@@ -120,7 +133,7 @@ impl View {
             text.push_str(&group);
             shown = last;
         }
-        Page::of(text, None)
+        Page::of(text, unsearched)
     }
 
     fn write_context(&self, mut wanted: Range<u64>, text: &mut String) {
@@ -145,26 +158,58 @@ impl View {
         pattern: &Regex,
         lines: &RangeInclusive<u64>,
         most: usize,
-    ) -> Vec<(u64, String)> {
-        let mut matches: Vec<(u64, String)> = Vec::new();
+        is_unwanted: &dyn Fn() -> bool,
+    ) -> Matches {
+        let mut found: Vec<(u64, String)> = Vec::new();
         let mut buffer = Vec::new();
         let blocks = self.blocks_from(*lines.start()).iter();
         for block in blocks.take_while(|block| block.first_line <= *lines.end()) {
-            let text = block.bytes(&mut buffer);
-            let (mut number, mut counted) = (block.first_line, 0);
-            for (line, found) in matching_lines(pattern, text) {
-                number += count_lines(&text[counted..line.start]);
-                counted = line.start;
-                if lines.contains(&number) && matches.last().is_none_or(|last| last.0 != number) {
-                    matches.push((number, snippet(&text[line], found)));
+            let mut number = block.first_line;
+            for text in stretches(block.bytes(&mut buffer)) {
+                if is_unwanted() {
+                    return Matches {
+                        found,
+                        unsearched: Some(number.max(*lines.start())),
+                    };
                 }
-                if matches.len() == most {
-                    return matches;
+                let mut counted = 0;
+                for (line, start) in matching_lines(pattern, text) {
+                    number += count_lines(&text[counted..line.start]);
+                    counted = line.start;
+                    if lines.contains(&number) && found.last().is_none_or(|last| last.0 != number) {
+                        found.push((number, snippet(&text[line], start)));
+                    }
+                    if found.len() == most {
+                        return Matches {
+                            found,
+                            unsearched: None,
+                        };
+                    }
                 }
+                number += count_lines(&text[counted..]);
             }
         }
-        matches
+        Matches {
+            found,
+            unsearched: None,
+        }
     }
+}
+
+struct Matches {
+    /// Each line's number, and what to show of it.
+    found: Vec<(u64, String)>,
+    /// The line at which the search was given up.
+    unsearched: Option<u64>,
+}
+
+/// Whole lines, in stretches that even a slow pattern gets through soon.
+fn stretches(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let least = STRETCH_BYTES.min(text.len());
+        let end = memchr::memchr(b'\n', &text[least..]).map_or(text.len(), |at| least + at + 1);
+        text.split_off(..end).filter(|stretch| !stretch.is_empty())
+    })
 }
 
 /// Each matching line, and where in it the match starts.

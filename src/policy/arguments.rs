@@ -3,195 +3,192 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::config::{Argument, Command, Kind, Snapshot};
+use super::refusal::{ArgumentFault, Hazard};
+use super::{Refusal, Request};
+use crate::config::{Argument, Command, Kind};
+use crate::output::Quoted;
 use crate::paths::{collapse, resolve};
-use crate::text::{list, quote, suggestion};
+use crate::text::suggestion;
 
 const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '\\'];
+
+/// A refusal that listed more would hide the arguments that are missing.
+const MOST_UNKNOWN_NAMED: usize = 5;
 
 /// The text of each argument that is present: one item, unless it is a list.
 pub type Values = BTreeMap<String, Vec<String>>;
 
-/// Checks names, types and constraints. An error lists everything that is wrong.
-pub fn accept(command: &Command, given: &Map<String, Value>) -> Result<Values, String> {
+/// Checks names, types and constraints. A refusal lists everything that is wrong.
+pub fn accept(request: &Request, command: &Command) -> Result<Values, Refusal> {
     let names = || {
         command
             .arguments
             .iter()
             .map(|argument| argument.name.as_str())
     };
-    let undeclared = given
+    let undeclared = request
+        .arguments
         .keys()
         .filter(|name| !names().any(|declared| declared == *name));
-    let mut errors: Vec<String> = (undeclared.take(5))
-        .map(|name| match list(names()) {
-            none if none.is_empty() => format!(
-                "unknown argument {}: `{}` takes none.",
-                quote(name),
-                command.name
-            ),
-            all => format!(
-                "unknown argument {}: `{}` takes {all}.{}",
-                quote(name),
-                command.name,
-                suggestion(name, names())
-            ),
-        })
-        .collect();
+    let unknown = |name: &String| ArgumentFault::Unknown {
+        given: request.secrets.quote(name),
+        tool: command.name.clone(),
+        declared: names().map(String::from).collect(),
+        suggestion: suggestion(name, names()),
+    };
+    let mut faults: Vec<_> = undeclared.take(MOST_UNKNOWN_NAMED).map(unknown).collect();
     let mut values = Values::new();
     for argument in &command.arguments {
+        let name = argument.name.clone();
         let is_absent = |value: &&Value| value.is_null() || *value == "" && !argument.is_required();
-        match given
-            .get(&argument.name)
-            .filter(|value| !is_absent(value))
-            .or(argument.default.as_ref())
-        {
-            Some(value) => match argument.accept_all(value) {
-                Ok(texts) => drop(values.insert(argument.name.clone(), texts)),
-                Err(reason) => errors.push(format!("argument `{}` {reason}", argument.name)),
+        let given = request
+            .arguments
+            .get(&name)
+            .filter(|value| !is_absent(value));
+        match given.or(argument.default.as_ref()) {
+            Some(value) => match argument.accept_all(value, &request.secrets) {
+                Ok(texts) => drop(values.insert(name, texts)),
+                Err(fault) => faults.push(ArgumentFault::Invalid { name, fault }),
             },
             None if argument.optional => {}
-            None => errors.push(format!(
-                "missing argument `{}`. Pass a value for it.",
-                argument.name
-            )),
+            None => faults.push(ArgumentFault::Missing(name)),
         }
     }
-    if errors.is_empty() {
+    if faults.is_empty() {
         Ok(values)
     } else {
-        Err(errors.join("\n"))
+        Err(Refusal::Arguments(faults))
     }
 }
 
 /// Checks accepted values against what this command does with them.
-pub fn guard(snapshot: &Snapshot, command: &Command, values: &Values) -> Result<(), String> {
-    command.arguments.iter().try_for_each(|argument| {
-        let refusal = |reason: String| format!("argument `{}` {reason}", argument.name);
+pub fn guard(request: &Request, command: &Command, values: &Values) -> Result<(), Refusal> {
+    for argument in &command.arguments {
+        let texts = values.get(&argument.name).map_or(&[][..], Vec::as_slice);
+        let guard = Guard {
+            request,
+            command,
+            argument,
+        };
+        if let Err(hazard) = guard.check(texts) {
+            let name = argument.name.clone();
+            return Err(ArgumentFault::Unsafe { name, hazard }.into());
+        }
+    }
+    Ok(())
+}
+
+struct Guard<'a> {
+    request: &'a Request,
+    command: &'a Command,
+    argument: &'a Argument,
+}
+
+impl Guard<'_> {
+    fn check(&self, texts: &[String]) -> Result<(), Hazard> {
+        let Self {
+            command, argument, ..
+        } = self;
         let usage = command.script().use_of(argument);
         if usage.code && !argument.is_closed() && !argument.has_pattern() {
-            let why = if command.script().may_run_anything() {
-                format!(
-                    "may be run as code by `{}`, which is too intricate to check",
-                    command.name
-                )
+            let hazard = if command.script().may_run_anything() {
+                Hazard::MaybeCode
             } else {
-                format!(
-                    "is run as code by `{}`, so any value could run anything",
-                    command.name
-                )
+                Hazard::Code
             };
-            return Err(refusal(format!(
-                "{why}. The config must give it a numeric `type`, an `enum` or a `pattern`."
-            )));
+            return Err(hazard(command.name.clone()));
         }
-        let defaults = argument
-            .default
-            .as_ref()
-            .and_then(|default| argument.accept_all(default).ok());
-        let texts = values.get(&argument.name).map_or(&[][..], Vec::as_slice);
-        texts.iter().try_for_each(|text| {
-            let is_authors = argument.is_closed()
-                || defaults
-                    .as_ref()
-                    .is_some_and(|defaults| defaults.contains(text));
+        let defaults = argument.default_texts();
+        for text in texts {
             let digits = text.strip_prefix('-').unwrap_or(text);
             let is_integer = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
             if usage.arithmetic && !is_integer && argument.kind != Kind::Boolean {
-                return Err(refusal(format!(
-                    "is used in arithmetic, so it must be an integer, not {}.",
-                    argument.quote(text)
-                )));
+                return Err(Hazard::Arithmetic(self.quote(text)));
             }
+            let is_authors = argument.is_closed() || defaults.contains(text);
             if !is_authors {
-                stays_one_operand(argument, text, usage.unquoted).map_err(refusal)?;
+                self.is_no_option(text)?;
+            }
+            if !is_authors && usage.unquoted {
+                self.survives_splitting(text)?;
             }
             if argument.kind == Kind::Path {
-                let folder = command.shell_folder();
-                let path = folder.join(text);
-                // The system follows a symlink before the `..` after it; `cd` and many libraries don't.
-                let mut readings = vec![collapse(&path), path];
-                readings.dedup();
-                for path in readings {
-                    stays_in_project(snapshot, &folder, &path, text).map_err(refusal)?;
-                }
+                self.stays_in_project(text)?;
             }
-            Ok(())
-        })
-    })
-}
+        }
+        Ok(())
+    }
 
-fn stays_one_operand(argument: &Argument, text: &str, unquoted: bool) -> Result<(), String> {
-    const UNQUOTED: &str =
-        "The command uses it without quotes; a person can mend that in the config.";
-    let is_option = |word: &str| {
-        !argument.allow_leading_dash
+    fn quote(&self, text: &str) -> Quoted {
+        self.argument.quote(text, &self.request.secrets)
+    }
+
+    fn is_option(&self, word: &str) -> bool {
+        !self.argument.allow_leading_dash
             && word.starts_with('-')
             && !word.trim_start_matches('-').starts_with(' ')
-    };
-    if is_option(text) {
-        let fix = if argument.kind == Kind::Path {
-            "Put `./` before it"
-        } else {
-            "Pass a value without it"
-        };
-        return Err(format!(
-            "begins with `-`, so it would be read as an option. {fix}, or have a person set `allowLeadingDash`."
-        ));
     }
-    if !unquoted {
-        return Ok(());
-    }
-    if argument.kind == Kind::Path
-        && (text.contains(char::is_whitespace) || text.contains(GLOB_CHARACTERS))
-    {
-        return Err(format!("can't hold spaces or any of `*?[\\`. {UNQUOTED}"));
-    }
-    match text
-        .split_whitespace()
-        .find(|word| is_option(word) || word.starts_with(GLOB_CHARACTERS))
-    {
-        Some(word) => Err(format!(
-            "can't hold the word {}, which could become an option. {UNQUOTED}",
-            argument.quote(word)
-        )),
-        None => Ok(()),
-    }
-}
 
-fn stays_in_project(
-    snapshot: &Snapshot,
-    folder: &Path,
-    path: &Path,
-    text: &str,
-) -> Result<(), String> {
-    if text.is_empty() {
-        return Err("is empty. Pass a path, such as `.`.".into());
+    fn is_no_option(&self, text: &str) -> Result<(), Hazard> {
+        match self.argument.kind {
+            _ if !self.is_option(text) => Ok(()),
+            Kind::Path => Err(Hazard::PathAsOption),
+            _ => Err(Hazard::Option),
+        }
     }
-    let path = resolve(path).ok_or("leads through a loop of symlinks.")?;
-    let homes = [snapshot.root(), folder].into_iter().filter_map(resolve);
-    let inside = homes
-        .filter_map(|home| path.strip_prefix(home).ok())
-        .min_by_key(|rest| rest.as_os_str().len());
-    let Some(inside) = inside else {
-        return Err(format!(
-            "leads outside the project: {}. Pass a path inside {}.",
-            quote(text),
-            snapshot.root().display()
-        ));
-    };
-    // Case is ignored because macOS and Windows ignore it.
-    let is_own_file = snapshot
-        .own_files()
-        .filter_map(resolve)
-        .any(|own| own.as_os_str().eq_ignore_ascii_case(&path));
-    if is_own_file || inside.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
-        return Err(format!(
-            "can't be {}: `.git`, the config and its `envFile` are off limits.",
-            quote(text)
-        ));
+
+    fn survives_splitting(&self, text: &str) -> Result<(), Hazard> {
+        if self.argument.kind == Kind::Path
+            && (text.contains(char::is_whitespace) || text.contains(GLOB_CHARACTERS))
+        {
+            return Err(Hazard::UnquotedPath);
+        }
+        match text
+            .split_whitespace()
+            .find(|word| self.is_option(word) || word.starts_with(GLOB_CHARACTERS))
+        {
+            Some(word) => Err(Hazard::UnquotedWord(self.quote(word))),
+            None => Ok(()),
+        }
     }
-    Ok(())
+
+    fn stays_in_project(&self, text: &str) -> Result<(), Hazard> {
+        if text.is_empty() {
+            return Err(Hazard::EmptyPath);
+        }
+        let folder = self.command.shell_folder();
+        let path = folder.join(text);
+        // The system follows a symlink before the `..` after it; `cd` and many libraries don't.
+        let mut readings = vec![collapse(&path), path];
+        readings.dedup();
+        readings
+            .iter()
+            .try_for_each(|path| self.leads_into_project(&folder, path, text))
+    }
+
+    fn leads_into_project(&self, folder: &Path, path: &Path, text: &str) -> Result<(), Hazard> {
+        let snapshot = &self.request.snapshot;
+        let path = resolve(path).ok_or(Hazard::LinkLoop)?;
+        let homes = [snapshot.root(), folder].into_iter().filter_map(resolve);
+        let inside = homes
+            .filter_map(|home| path.strip_prefix(home).ok())
+            .min_by_key(|rest| rest.as_os_str().len());
+        let Some(inside) = inside else {
+            return Err(Hazard::Outside {
+                given: self.quote(text),
+                root: snapshot.root().into(),
+            });
+        };
+        // Case is ignored because macOS and Windows ignore it.
+        let is_own_file = snapshot
+            .own_files()
+            .filter_map(resolve)
+            .any(|own| own.as_os_str().eq_ignore_ascii_case(&path));
+        if is_own_file || inside.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
+            return Err(Hazard::OffLimits(self.quote(text)));
+        }
+        Ok(())
+    }
 }

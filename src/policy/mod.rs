@@ -2,12 +2,16 @@
 
 mod arguments;
 mod gate;
+mod permit;
 mod plan;
 mod question;
+mod refusal;
 mod request;
 mod sandbox;
 
-pub use gate::{Gate, Halt, Permit};
+pub use gate::{Gate, Halt};
+pub use permit::{GeminiPermit, JobPermit, Permit, Permitted};
 pub use plan::{Draft, Identity, Job, Plan, version};
-pub use question::{Answer, Question, Waiting};
+pub use question::{Answer, Question};
+pub use refusal::{NoAnswer, Refusal};
 pub use request::Request;

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use super::arguments::{self, Values};
-use super::{Request, sandbox};
+use super::{Refusal, Request, sandbox};
 use crate::config::{Command, Definition, Mode, Snapshot, digest};
 use crate::process::{Launch, SpawnError};
+use crate::sync::Effort;
 use crate::text::escape_lines;
 
+#[derive(Clone)]
 pub struct Job {
     pub command: Arc<Command>,
-    snapshot: Arc<Snapshot>,
+    request: Request,
     values: Arc<Values>,
 }
 
@@ -22,7 +24,7 @@ pub enum Plan {
     },
 }
 
-/// A plan with valid arguments. It isn't leave to run: a `Permit` is.
+/// A plan with valid arguments. It takes a `Permit` to run it.
 pub struct Draft {
     pub request: Request,
     pub plan: Arc<Plan>,
@@ -39,17 +41,23 @@ pub struct Identity {
 }
 
 impl Draft {
-    pub fn new(request: &Request, command: &Arc<Command>) -> Result<Self, String> {
-        let values = Arc::new(arguments::accept(command, &request.arguments)?);
-        let plan = Arc::new(Plan::new(&request.snapshot, command, &values));
-        plan.jobs()
-            .iter()
-            .try_for_each(|job| arguments::guard(&request.snapshot, &job.command, &values))?;
+    pub fn new(request: &Request, command: &Arc<Command>) -> Result<Self, Refusal> {
+        let values = Arc::new(arguments::accept(request, command)?);
+        let plan = Arc::new(Plan::new(request, command, &values));
+        for job in plan.jobs() {
+            arguments::guard(request, &job.command, &values)?;
+        }
         Ok(Self {
             request: request.clone(),
             plan,
             values,
         })
+    }
+
+    /// Like `new`, without holding up other calls while a long list is checked.
+    pub async fn prepare(request: Request, command: Arc<Command>) -> Result<Self, Refusal> {
+        let effort = request.effort();
+        effort.perform(move || Self::new(&request, &command)).await
     }
 
     pub(super) fn definitions(&self) -> impl Iterator<Item = &Definition> {
@@ -77,22 +85,22 @@ impl Draft {
 }
 
 impl Plan {
-    fn new(snapshot: &Arc<Snapshot>, command: &Arc<Command>, values: &Arc<Values>) -> Self {
+    fn new(request: &Request, command: &Arc<Command>, values: &Arc<Values>) -> Self {
         if command.steps.is_empty() {
             return Self::Job(Job {
                 command: command.clone(),
-                snapshot: snapshot.clone(),
+                request: request.clone(),
                 values: values.clone(),
             });
         }
         let steps = command
             .steps
             .iter()
-            .filter_map(|name| snapshot.command(name));
+            .filter_map(|name| request.snapshot.command(name));
         Self::Steps {
             command: command.clone(),
             steps: steps
-                .map(|step| Arc::new(Self::new(snapshot, step, values)))
+                .map(|step| Arc::new(Self::new(request, step, values)))
                 .collect(),
         }
     }
@@ -108,6 +116,11 @@ impl Plan {
             Self::Job(job) => vec![job],
             Self::Steps { steps, .. } => steps.iter().flat_map(|step| step.jobs()).collect(),
         }
+    }
+
+    /// The call that the plan was made for.
+    pub fn request(&self) -> &Request {
+        &self.jobs()[0].request
     }
 
     fn commands(&self) -> Vec<&Command> {
@@ -138,7 +151,7 @@ impl Plan {
             .filter(|(name, _)| own(name));
         let versions: String = jobs
             .iter()
-            .map(|job| version(&job.snapshot, &job.command))
+            .map(|job| version(&job.request.snapshot, &job.command))
             .collect();
         let version = if jobs.len() == 1 {
             versions
@@ -175,12 +188,22 @@ pub fn version(snapshot: &Snapshot, command: &Command) -> String {
 }
 
 impl Job {
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.request.snapshot
+    }
+
+    pub(super) fn effort(&self) -> Effort {
+        self.request.effort()
+    }
     /// Made at the last moment: an earlier step, or the wait for a lock, may have moved the files.
-    pub fn launch(&self) -> Result<Launch, SpawnError> {
+    pub(super) fn launch(&self) -> Result<Launch, SpawnError> {
         let command = &self.command;
-        arguments::guard(&self.snapshot, command, &self.values)
-            .map_err(|reason| SpawnError::Refused { reason })?;
-        let mut environment = self.snapshot.environment(command);
+        arguments::guard(&self.request, command, &self.values).map_err(|refusal| {
+            SpawnError::Refused {
+                reason: refusal.to_string(),
+            }
+        })?;
+        let mut environment = self.snapshot().environment(command);
         let mut set_by_default = |name: &str, value: &str| {
             if !command
                 .top
@@ -216,7 +239,7 @@ impl Job {
         environment.set("PWD", &folder);
         let sandbox = command
             .sandbox()
-            .map(|rules| sandbox::resolve_rules(&self.snapshot, &rules))
+            .map(|rules| sandbox::resolve_rules(self.snapshot(), &rules))
             .transpose();
         let sandbox = sandbox.map_err(|reason| SpawnError::Sandbox { reason })?;
         Ok(Launch {

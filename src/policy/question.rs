@@ -1,67 +1,126 @@
-//! What a person is asked. It is data, since the 2026 protocol ends the request and retries with the answer.
+//! What a person is asked. It is data, since the 2026 protocol ends the request and retries with
+//! the answer.
 
-use std::collections::VecDeque;
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Request;
+use super::refusal::{Need, NoAnswer, Refusal};
 use crate::state::Change;
-use crate::sync::lock;
-use crate::text::random_id;
+use crate::text::{count, escape, escape_lines, list};
 
-/// Bounds the memory that a client can tie up by never answering.
-const MOST_WAITING: usize = 256;
-
+#[derive(Clone)]
 pub struct Question {
-    /// Unmasked: a mask could hide part of what would run.
-    pub text: String,
-    /// What the person must type, for a `dangerous` command.
-    pub must_type: Option<String>,
-    /// The refusal, where nobody can be asked.
-    pub unasked: String,
     pub request: Request,
+    /// The edits that a yes approves.
     pub(super) changes: Vec<Change>,
+    /// Why the stored approvals can't be used, if that is so.
+    pub(super) trouble: Option<String>,
+    pub(super) confirmation: Option<Confirmation>,
+}
+
+/// A command that a person must agree to at every call.
+#[derive(Clone)]
+pub(super) struct Confirmation {
+    pub name: String,
+    pub must_be_typed: bool,
+    /// The command and its arguments, as indented lines.
+    pub shown: String,
+}
+
+pub enum Answer {
+    Yes,
+    /// What the person typed, where the question asked for a command's name.
+    Typed(String),
+    No,
+    Missing(NoAnswer),
 }
 
 impl Question {
     /// Keeps a stale yes from running something long after it was shown.
     pub const LIFETIME: Duration = Duration::from_secs(10 * 60);
-}
 
-pub enum Answer {
-    Yes {
-        typed: Option<String>,
-    },
-    No,
-    /// The question didn't reach a person, or no answer came back.
-    None,
-}
-
-/// Questions that are out with a client, each under a random id that works once.
-#[derive(Default)]
-pub struct Waiting(Mutex<VecDeque<(String, Instant, Question)>>);
-
-impl Waiting {
-    pub fn add(&self, question: Question) -> String {
-        let (id, mut waiting) = (random_id::<16>(), lock(&self.0));
-        while waiting.len() >= MOST_WAITING
-            || waiting
-                .front()
-                .is_some_and(|(_, asked, _)| asked.elapsed() > Question::LIFETIME)
-        {
-            waiting.pop_front();
-        }
-        waiting.push_back((id.clone(), Instant::now(), question));
-        id
+    /// What the person must type, for a `dangerous` command.
+    pub fn must_type(&self) -> Option<&str> {
+        let confirmation = self.confirmation.as_ref()?;
+        confirmation.must_be_typed.then_some(&confirmation.name)
     }
 
-    /// The question, if `id` is current and `retry` is the call that it was asked about.
-    pub fn take(&self, id: &str, retry: &Request) -> Option<Question> {
-        let mut waiting = lock(&self.0);
-        let position = waiting.iter().position(|(known, ..)| known == id)?;
-        let (_, asked, question) = waiting.remove(position)?;
-        let same_call =
-            question.request.tool == retry.tool && question.request.arguments == retry.arguments;
-        (same_call && asked.elapsed() <= Question::LIFETIME).then_some(question)
+    /// Says all that a yes will do, as a client may show little more than this line.
+    pub fn headline(&self) -> String {
+        let name = self.name();
+        let question = match self.changes.len() {
+            0 => format!("Run `{name}`?"),
+            changes => format!(
+                "Approve {} to the config, and run `{name}`?",
+                count(changes, "change")
+            ),
+        };
+        match self.must_type() {
+            Some(_) => format!("{question} It is marked dangerous: type its name to confirm."),
+            None => question,
+        }
+    }
+
+    /// Everything below the headline is indented by four, which Markdown shows as it is.
+    /// It is not masked, since a mask could hide part of what would run.
+    pub fn text(&self) -> String {
+        let mut parts = vec![self.headline()];
+        if let Some(confirmation) = &self.confirmation {
+            parts.push(confirmation.shown.trim_end().into());
+        }
+        if let Some(trouble) = &self.trouble {
+            parts.push(format!("    {}", escape_lines(trouble, "    ")));
+        }
+        if !self.changes.is_empty() {
+            parts.push(self.describe_changes());
+        }
+        parts.join("\n\n")
+    }
+
+    /// What a yes comes to, for the audit log.
+    pub fn granted(&self) -> String {
+        let changes = (!self.changes.is_empty()).then(|| Change::summarize(&self.changes));
+        let call = self.confirmation.as_ref().map(|_| "this call".to_owned());
+        changes
+            .into_iter()
+            .chain(call)
+            .collect::<Vec<_>>()
+            .join(", and ")
+    }
+
+    /// The refusal that stands in for an answer.
+    pub fn unanswered(&self, why: NoAnswer) -> Refusal {
+        let mut needs = Vec::new();
+        if !self.changes.is_empty() {
+            needs.push(Need::Approval {
+                config: self.request.snapshot.source.path.clone(),
+                trouble: self.trouble.clone(),
+            });
+        }
+        if self.confirmation.is_some() {
+            needs.push(Need::Confirmation);
+        }
+        Refusal::Unanswered {
+            tool: self.name().into(),
+            needs,
+            why,
+        }
+    }
+
+    fn name(&self) -> &str {
+        match &self.confirmation {
+            Some(confirmation) => &confirmation.name,
+            None => &self.request.tool,
+        }
+    }
+
+    fn describe_changes(&self) -> String {
+        let path = self.request.snapshot.source.path.to_string_lossy();
+        let mut text = format!("    In {}\n", escape(&path));
+        if self.changes.len() > 1 {
+            let subjects = list(self.changes.iter().map(Change::subject));
+            text += &format!("    Changed: {subjects}\n");
+        }
+        text + Change::describe(&self.changes).trim_end()
     }
 }

@@ -2,7 +2,9 @@
 
 mod environment;
 mod exit;
+mod helper;
 mod launch;
+mod pump;
 mod sandbox;
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
@@ -11,9 +13,11 @@ mod platform;
 
 pub use environment::Environment;
 pub use exit::Exit;
+pub use helper::run_helper;
 pub use launch::{Launch, SpawnError, is_shell_word};
 pub use platform::{
     Child, Input, default_shell, find_program, most_open_files, run_reaper_if_asked,
     standard_streams, termination,
 };
+pub use pump::{Pump, Sink};
 pub use sandbox::Sandbox;

@@ -1,15 +1,21 @@
 //! Turns a `Permit` into a `Run`, supervises it, and keeps it to be read.
 
+mod deadline;
+mod detached;
 mod hints;
+mod hold;
+mod job;
+mod lock_file;
+mod names;
 mod outcome;
 mod queue;
 mod readiness;
-mod registry;
 mod run;
+mod start;
 mod steps;
-mod supervise;
+mod tasks;
 
+pub use hold::{Arrival, Hold};
 pub use outcome::{Ending, Outcome};
-pub use registry::Runs;
-pub use run::Run;
-pub use supervise::run_unlisted;
+pub use run::{HandBack, Observers, Run};
+pub use start::Runs;

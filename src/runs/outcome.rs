@@ -1,5 +1,5 @@
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::process::Exit;
 
@@ -51,6 +51,7 @@ pub struct Outcome {
     /// The step that failed, and the line where its output begins.
     pub failed_step: Option<(String, u64)>,
     pub duration: Duration,
+    pub ended_at: SystemTime,
     /// Gemini's, for one of its tools.
     pub tokens: u64,
 }
@@ -65,6 +66,7 @@ impl From<Ending> for Outcome {
             steps: Vec::new(),
             failed_step: None,
             duration: Duration::ZERO,
+            ended_at: SystemTime::UNIX_EPOCH,
             tokens: 0,
         }
     }

@@ -1,4 +1,4 @@
-//! Whose turn it is: named locks, and the cap on commands at once.
+//! Whose turn it is: named locks, and the caps on commands at once.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
@@ -7,31 +7,53 @@ use tokio::sync::{Mutex as TurnLock, OwnedMutexGuard, Semaphore, SemaphorePermit
 use tokio_util::sync::CancellationToken;
 
 use super::Ending;
-use super::supervise::{Deadline, interruption};
+use super::deadline::{Deadline, interruption};
+use super::lock_file::{LockFile, LockKey};
+use crate::config::Mode;
+use crate::policy::Job;
+use crate::process::Environment;
 use crate::sync::lock;
 
-/// Keeps an eager agent from exhausting processes and descriptors.
+/// These keep an eager agent from exhausting processes and descriptors. Commands that stay up are
+/// counted apart, since they never give their place back.
 const MOST_RUNNING: usize = 64;
+const MOST_STAYING_UP: usize = 128;
 
 /// Keeps the line from growing without end.
 const MOST_WAITING: usize = 1024;
 
 pub(super) struct Queue {
-    slots: Semaphore,
-    places: Semaphore,
-    locks: Mutex<HashMap<String, Weak<TurnLock<()>>>>,
+    running: Semaphore,
+    staying_up: Semaphore,
+    waiting: Semaphore,
+    locks: Mutex<HashMap<LockKey, Weak<TurnLock<()>>>>,
 }
 
 pub(super) struct Turn<'a> {
-    _lock: Option<OwnedMutexGuard<()>>,
+    lock: Option<HeldLock>,
     _slot: SemaphorePermit<'a>,
+}
+
+struct HeldLock {
+    key: LockKey,
+    _between_processes: Option<LockFile>,
+    _in_this_process: OwnedMutexGuard<()>,
+}
+
+impl Turn<'_> {
+    pub fn lend_to(&self, environment: &mut Environment) {
+        if let Some(lock) = &self.lock {
+            lock.key.lend_to(environment);
+        }
+    }
 }
 
 impl Queue {
     pub fn new() -> Self {
         Self {
-            slots: Semaphore::new(MOST_RUNNING),
-            places: Semaphore::new(MOST_WAITING),
+            running: Semaphore::new(MOST_RUNNING),
+            staying_up: Semaphore::new(MOST_STAYING_UP),
+            waiting: Semaphore::new(MOST_WAITING),
             locks: Mutex::default(),
         }
     }
@@ -39,54 +61,78 @@ impl Queue {
     /// The lock comes first, so that waiting for it takes no slot.
     pub async fn wait(
         &self,
-        name: Option<&str>,
+        job: &Job,
         deadline: Option<Deadline>,
         stop: &CancellationToken,
     ) -> Result<Turn<'_>, Ending> {
-        let named = name.map(|name| self.named(name));
-        let free = named.clone().map(TurnLock::try_lock_owned).transpose();
-        if let (Ok(_lock), Ok(_slot)) = (free, self.slots.try_acquire()) {
-            return Ok(Turn { _lock, _slot });
+        if job.command.mode != Mode::Foreground {
+            let slot = self.staying_up.try_acquire().map_err(|_| {
+                Ending::NotStarted(format!(
+                    "the limit of {MOST_STAYING_UP} background commands is reached. Stop some first"
+                ))
+            })?;
+            return Ok(Turn {
+                lock: None,
+                _slot: slot,
+            });
         }
-        let full = |_| {
+        if job.command.lock.is_none()
+            && let Ok(slot) = self.running.try_acquire()
+        {
+            return Ok(Turn {
+                lock: None,
+                _slot: slot,
+            });
+        }
+        let _place = self.waiting.try_acquire().map_err(|_| {
             Ending::NotStarted(format!(
                 "the limit of {MOST_WAITING} waiting calls is reached. Let some finish first"
             ))
-        };
-        let _place = self.places.try_acquire().map_err(full)?;
-        let mut waiting_for = format!("the lock `{}`", name.unwrap_or_default());
+        })?;
+        let mut waiting_for = String::new();
         let turn = async {
-            let _lock = match named {
-                Some(named) => Some(named.lock_owned().await),
-                None => None,
-            };
+            let mut held = None;
+            if let Some(name) = &job.command.lock {
+                waiting_for = format!("the lock `{name}`");
+                held = Some(
+                    self.take_lock(LockKey::new(job.snapshot().root(), name))
+                        .await,
+                );
+            }
             waiting_for = format!("one of the {MOST_RUNNING} running commands to end");
+            let slot = self.running.acquire().await;
             Turn {
-                _lock,
-                _slot: self
-                    .slots
-                    .acquire()
-                    .await
-                    .expect("the semaphore is never closed"),
+                lock: held,
+                _slot: slot.expect("the semaphore is never closed"),
             }
         };
         tokio::select! {
             biased;
+            turn = turn => Ok(turn),
             ending = interruption(deadline, stop) => Err(match ending {
                 Ending::TimedOut { after, .. } => Ending::TimedOut { after, waiting_for: Some(waiting_for) },
                 stopped => stopped,
             }),
-            turn = turn => Ok(turn),
         }
     }
 
-    fn named(&self, name: &str) -> Arc<TurnLock<()>> {
+    /// This process's callers queue in order, and only the first of them contends for the file.
+    async fn take_lock(&self, key: LockKey) -> HeldLock {
+        let in_this_process = self.line_for(&key).lock_owned().await;
+        HeldLock {
+            _between_processes: key.acquire().await,
+            _in_this_process: in_this_process,
+            key,
+        }
+    }
+
+    fn line_for(&self, key: &LockKey) -> Arc<TurnLock<()>> {
         let mut locks = lock(&self.locks);
-        locks.get(name).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let named = Arc::default();
-            locks.retain(|_, named| named.strong_count() > 0);
-            locks.insert(name.into(), Arc::downgrade(&named));
-            named
+        locks.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let line = Arc::default();
+            locks.retain(|_, line| line.strong_count() > 0);
+            locks.insert(key.clone(), Arc::downgrade(&line));
+            line
         })
     }
 }

@@ -17,10 +17,15 @@ impl Run {
 
     /// Resolves when `ready` has matched or, without one, output has paused; or when the run ends.
     pub async fn ready(&self, ready: Option<&Regex>) {
+        if self.is_up.get().is_some() {
+            return;
+        }
+        self.until_launched().await;
         match ready {
             Some(ready) => self.until(|transcript| transcript.has_seen(ready)).await,
             None => self.quiet(|| Some(SILENCE)).await,
         }
+        self.is_up.get_or_init(|| ());
     }
 
     /// Taken before input is sent, it resolves when that seems answered. A repl that had shown a

@@ -1,15 +1,20 @@
-//! One piece of work in progress or done. A supervisor task drives it, so it can outlive its request.
+//! One piece of work in progress or done. A task of its own drives it, so it can outlive its request.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::time::SystemTime;
 
+use regex::Regex;
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use super::Outcome;
-use crate::output::{Position, Secrets, Transcript};
-use crate::process::Input;
+use crate::outlet::Outlet;
+use crate::output::{Echo, Position, Secrets, Transcript};
+use crate::policy::Plan;
+use crate::process::{Input, Sink};
+use crate::repository::FileWatch;
 use crate::sync::lock;
 
 pub struct Run {
@@ -17,20 +22,90 @@ pub struct Run {
     pub started: Instant,
     pub reply_bytes: usize,
     pub secrets: Arc<Secrets>,
+    /// Set if the run was meant to end, and its call replied before it had.
+    pub hand_back: OnceLock<HandBack>,
     /// Set once a reply names the run.
     pub(super) id: OnceLock<String>,
-    pub(super) transcript: Arc<Mutex<Transcript>>,
-    pub(super) outcome: watch::Sender<Option<Arc<Outcome>>>,
+    /// When its first process started, which may be after a wait for its turn.
+    pub(super) launched: OnceLock<SystemTime>,
+    /// Set once a command that stays up has been seen to be ready.
+    pub(super) is_up: OnceLock<()>,
     pub(super) activity: watch::Sender<()>,
     pub(super) stop: CancellationToken,
     pub(super) input: Mutex<Option<Input>>,
+    pub(super) interest: Mutex<Interest>,
+    /// Looks after what its commands leave behind.
+    pub(super) leftovers: TaskTracker,
+    transcript: Mutex<Transcript>,
+    outcome: watch::Sender<Option<Arc<Outcome>>>,
+    pace: Option<Arc<Outlet>>,
     /// How far the agent has been shown, once it follows the run as it goes.
-    pub(super) shown: Mutex<Option<Position>>,
-    /// How many calls want it to stay up.
-    pub(super) holders: AtomicUsize,
+    shown: Mutex<Option<Position>>,
+}
+
+/// What it takes to give the result of a run later.
+pub enum HandBack {
+    Command {
+        plan: Arc<Plan>,
+        files: FileWatch,
+    },
+    /// One of Gemini's tools.
+    Answer,
+}
+
+/// Who wants the run to go on.
+#[derive(Default)]
+pub(super) struct Interest {
+    pub holders: usize,
+    /// A reply has told the agent that it is running.
+    pub is_kept: bool,
+}
+
+/// What follows a run's output from its first byte.
+#[derive(Default)]
+pub struct Observers {
+    pub patterns: Vec<Regex>,
+    /// The command is held back while the outlet that the echo writes to has no room.
+    pub echo: Option<(Box<dyn Echo>, Arc<Outlet>)>,
 }
 
 impl Run {
+    pub(super) fn new(
+        tool: &str,
+        reply_bytes: usize,
+        secrets: Arc<Secrets>,
+        mut transcript: Transcript,
+        stop: CancellationToken,
+        observers: Observers,
+    ) -> Self {
+        for pattern in observers.patterns {
+            transcript.watch_for(pattern);
+        }
+        let (echo, pace) = observers.echo.unzip();
+        if let Some(echo) = echo {
+            transcript.echo_to(echo);
+        }
+        Self {
+            tool: tool.into(),
+            started: Instant::now(),
+            reply_bytes,
+            secrets,
+            hand_back: OnceLock::new(),
+            id: OnceLock::new(),
+            launched: OnceLock::new(),
+            is_up: OnceLock::new(),
+            activity: watch::Sender::new(()),
+            stop,
+            input: Mutex::default(),
+            interest: Mutex::default(),
+            leftovers: TaskTracker::new(),
+            transcript: Mutex::new(transcript),
+            outcome: watch::Sender::new(None),
+            pace,
+            shown: Mutex::default(),
+        }
+    }
+
     pub fn transcript(&self) -> MutexGuard<'_, Transcript> {
         lock(&self.transcript)
     }
@@ -54,6 +129,15 @@ impl Run {
         outcome.expect("the run holds the sender")
     }
 
+    pub fn launch_time(&self) -> Option<SystemTime> {
+        self.launched.get().copied()
+    }
+
+    /// Resolves once its first process has started, or when the run ends.
+    pub async fn until_launched(&self) {
+        self.until(|_| self.launched.get().is_some()).await;
+    }
+
     /// Resolves once `condition` holds, looking again at each new output; or when the run ends.
     pub async fn until(&self, mut condition: impl FnMut(&Transcript) -> bool) {
         let mut activity = self.activity.subscribe();
@@ -62,23 +146,13 @@ impl Run {
         }
     }
 
-    /// Ends the run and everything that it started.
+    /// Ends the run and everything that it started, also if its main process has gone.
     pub async fn stop(&self) -> Arc<Outcome> {
         self.stop.cancel();
-        self.ended().await
-    }
-
-    pub fn hold(&self) {
-        self.holders.fetch_add(1, Ordering::Relaxed);
-    }
-
-    /// Undoes one `hold`. The last to do so stops the run, and gets `true`.
-    pub(super) fn release(&self) -> bool {
-        let is_last = self.holders.fetch_sub(1, Ordering::Relaxed) == 1;
-        if is_last {
-            self.stop.cancel();
-        }
-        is_last
+        let outcome = self.ended().await;
+        self.leftovers.close();
+        self.leftovers.wait().await;
+        outcome
     }
 
     pub fn stop_signal(&self) -> &CancellationToken {
@@ -102,5 +176,36 @@ impl Run {
         let now = self.transcript().position();
         let before = lock(&self.shown).replace(now).unwrap_or(Position::START);
         (before != now).then_some(before.line)
+    }
+
+    pub(super) fn mark_launched(&self) {
+        self.launched.get_or_init(SystemTime::now);
+        self.activity.send_replace(());
+    }
+
+    pub(super) fn finish(&self, outcome: Outcome) {
+        self.transcript().flush();
+        if self.id.get().is_some() {
+            self.transcript().retire();
+        }
+        let outcome = Outcome {
+            duration: self.started.elapsed(),
+            ended_at: SystemTime::now(),
+            ..outcome
+        };
+        self.outcome.send_replace(Some(Arc::new(outcome)));
+        self.activity.send_replace(());
+    }
+}
+
+impl Sink for &Run {
+    fn write(&mut self, bytes: &[u8]) {
+        Run::write(self, bytes);
+    }
+
+    async fn room(&mut self) {
+        if let Some(outlet) = &self.pace {
+            outlet.room().await;
+        }
     }
 }

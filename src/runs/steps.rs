@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::supervise::{Deadline, interruption};
-use super::{Ending, Outcome, Run, Runs};
+use super::deadline::{Deadline, interruption};
+use super::{Ending, Hold, Outcome, Run, Runs, job};
 use crate::config::Mode;
-use crate::policy::Plan;
+use crate::policy::{Permit, Permitted, Plan};
+use crate::sync::compute;
 use crate::text::elapsed;
 
 /// A step that never becomes ready must not hold the sequence for ever.
@@ -24,99 +25,110 @@ struct Sequence<'a> {
 
 /// A step that stays up while later ones run.
 struct Background {
-    run: Arc<Run>,
-    /// Its line in the report, and the first line of its output that the sequence hasn't shown.
+    run: Hold,
+    /// Its line in the report.
     place: usize,
+    /// The first line of its output that the sequence hasn't shown.
     unshown: u64,
 }
 
-impl Runs {
-    pub(super) async fn run_plan(self: &Arc<Self>, run: &Run, plan: &Arc<Plan>) -> Outcome {
-        if let Plan::Job(job) = &**plan {
-            return self.run_job(run, job, None).await;
-        }
-        let mut sequence = Sequence {
-            runs: self,
-            run,
-            report: Vec::new(),
-            background: Vec::new(),
-        };
-        let outcome = sequence.perform(plan, None).await;
-        if !outcome.succeeded {
-            sequence.show_background();
-        }
-        let Sequence {
-            mut report,
-            mut background,
-            ..
-        } = sequence;
-        background.retain(|step| step.run.release());
-        for step in background {
-            step.run.ended().await;
-            self.forget_detached(&step.run);
-        }
-        let skipped = plan.jobs().into_iter().skip(report.len());
-        report.extend(skipped.map(|job| format!("{}: not run", job.command.name)));
-        Outcome {
-            steps: report,
-            ..outcome
-        }
+pub(super) async fn perform(
+    runs: &Arc<Runs>,
+    run: &Run,
+    plan: &Plan,
+    permitted: Permitted,
+) -> Outcome {
+    let mut sequence = Sequence {
+        runs,
+        run,
+        report: Vec::new(),
+        background: Vec::new(),
+    };
+    let outcome = sequence.perform(permitted, None).await;
+    if !outcome.succeeded {
+        sequence.show_background().await;
+    }
+    let Sequence {
+        mut report,
+        background,
+        ..
+    } = sequence;
+    // All are told to stop before any is waited for.
+    let servers: Vec<_> = background
+        .into_iter()
+        .map(|step| step.run.clone())
+        .collect();
+    for server in servers.iter().filter(|server| server.stop.is_cancelled()) {
+        server.stop().await;
+    }
+    let skipped = plan.jobs().into_iter().skip(report.len());
+    report.extend(skipped.map(|job| format!("{}: not run", job.command.name)));
+    Outcome {
+        steps: report,
+        ..outcome
     }
 }
 
 impl Sequence<'_> {
-    fn perform<'a>(
-        &'a mut self,
-        plan: &'a Arc<Plan>,
+    fn perform(
+        &mut self,
+        permitted: Permitted,
         outer: Option<Deadline>,
-    ) -> Pin<Box<dyn Future<Output = Outcome> + Send + 'a>> {
+    ) -> Pin<Box<dyn Future<Output = Outcome> + Send + '_>> {
         Box::pin(async move {
-            let job = match &**plan {
-                Plan::Job(job) => job,
-                Plan::Steps { command, steps } => {
-                    let deadline = Deadline::within(outer, command.timeout());
-                    for step in steps {
-                        let outcome = self.perform(step, deadline).await;
-                        if !outcome.succeeded {
-                            return outcome;
-                        }
-                    }
-                    return Ending::Done.into();
+            let (command, steps) = match permitted {
+                Permitted::Job(permit) => {
+                    return job::perform(
+                        &self.runs.tasks,
+                        &self.runs.queue,
+                        self.run,
+                        permit,
+                        outer,
+                    )
+                    .await;
                 }
+                Permitted::Steps { command, steps } => (command, steps),
             };
-            let (name, began) = (&job.command.name, Instant::now());
-            self.run.transcript().note(&format!("--- {name} ---"));
-            let first_line = self.run.transcript().position().line;
-            let outcome = match job.command.mode {
-                Mode::Foreground => self.runs.run_job(self.run, job, outer).await,
-                Mode::Background | Mode::Repl => self.bring_up(plan, outer).await,
-            };
-            let how = if outcome.ending == Ending::Done {
-                "ready".into()
-            } else {
-                outcome.ending.to_string()
-            };
-            self.report
-                .push(format!("{name}: {how} ({})", elapsed(began.elapsed())));
-            Outcome {
-                failed_step: Some((name.clone(), first_line)),
-                ..outcome
+            let deadline = Deadline::within(outer, command.timeout());
+            for step in steps {
+                let outcome = match **step.plan() {
+                    Plan::Job(_) => self.report_on(step, deadline).await,
+                    Plan::Steps { .. } => self.perform(step.open(), deadline).await,
+                };
+                if !outcome.succeeded {
+                    return outcome;
+                }
             }
+            Ending::Done.into()
         })
     }
 
-    async fn bring_up(&mut self, plan: &Arc<Plan>, outer: Option<Deadline>) -> Outcome {
-        let ready = plan.command().ready.as_ref();
-        // A second copy of a dev server that is already up would fight it for its port.
-        let background = match self.runs.rejoin(plan).await {
-            Some(live) => live,
-            None => {
-                self.runs.stop_outdated(plan).await;
-                self.runs.start_plan(plan, &self.run.secrets, |_| {})
-            }
+    async fn report_on(&mut self, step: Permit, outer: Option<Deadline>) -> Outcome {
+        let command = step.plan().command().clone();
+        let name = &command.name;
+        let began = Instant::now();
+        self.run.transcript().note(&format!("--- {name} ---"));
+        let first_line = self.run.transcript().position().line;
+        let outcome = match command.mode {
+            Mode::Foreground => self.perform(step.open(), outer).await,
+            Mode::Background | Mode::Repl => self.bring_up(step, outer).await,
         };
-        self.runs.detach(plan, &background);
-        background.hold();
+        let how = match &outcome.ending {
+            Ending::Done => "ready".into(),
+            ending => ending.to_string(),
+        };
+        self.report
+            .push(format!("{name}: {how} ({})", elapsed(began.elapsed())));
+        Outcome {
+            failed_step: Some((name.clone(), first_line)),
+            ..outcome
+        }
+    }
+
+    async fn bring_up(&mut self, step: Permit, outer: Option<Deadline>) -> Outcome {
+        let ready = step.plan().command().ready.clone();
+        self.run.mark_launched();
+        let server = self.runs.start_or_join(step);
         let deadline = Deadline::within(outer, Some(LONGEST_WAIT_FOR_STEP));
         let patience = if ready.is_some() {
             Duration::MAX
@@ -124,20 +136,19 @@ impl Sequence<'_> {
             Run::LONGEST_WAIT_FOR_READY
         };
         let outcome = tokio::select! {
-            _ = tokio::time::timeout(patience, background.ready(ready)) => {
-                background.outcome().map_or(Ending::Done.into(), Arc::unwrap_or_clone)
+            _ = tokio::time::timeout(patience, server.ready(ready.as_ref())) => {
+                server.outcome().map_or(Ending::Done.into(), Arc::unwrap_or_clone)
             }
             ending = interruption(deadline, &self.run.stop) => ending.into(),
         };
-        let (output, _) =
-            background
-                .transcript()
-                .view()
-                .excerpt(1, background.reply_bytes, !outcome.succeeded);
+        let unshown = server.transcript().position().line;
+        let view = server.transcript().view();
+        let limit = server.reply_bytes;
+        let failed = !outcome.succeeded;
+        let (output, _) = compute(move || view.excerpt(1, limit, failed)).await;
         self.run.write(output.as_bytes());
-        let unshown = background.transcript().position().line;
         self.background.push(Background {
-            run: background,
+            run: server,
             place: self.report.len(),
             unshown,
         });
@@ -145,30 +156,25 @@ impl Sequence<'_> {
     }
 
     /// When a test can't reach its server, the server's log usually says why.
-    fn show_background(&mut self) {
+    async fn show_background(&mut self) {
         let failed_step = self.report.len() - 1;
-        for Background {
-            run,
-            place,
-            unshown,
-        } in self
+        for step in self
             .background
             .iter()
             .filter(|step| step.place < failed_step)
         {
-            if let Some(outcome) = run.outcome() {
-                self.report[*place] += &format!(", then {}", outcome.ending);
+            if let Some(outcome) = step.run.outcome() {
+                self.report[step.place] += &format!(", then {}", outcome.ending);
             }
-            let view = run.transcript().view();
-            if view.lines() >= *unshown {
+            let view = step.run.transcript().view();
+            let first_line = step.unshown;
+            if view.lines() >= first_line {
+                let limit = self.run.reply_bytes / 3;
+                let (output, _) = compute(move || view.excerpt(first_line, limit, true)).await;
                 self.run
                     .transcript()
-                    .note(&format!("--- {}, meanwhile ---", run.tool));
-                self.run.write(
-                    view.excerpt(*unshown, self.run.reply_bytes / 3, true)
-                        .0
-                        .as_bytes(),
-                );
+                    .note(&format!("--- {}, meanwhile ---", step.run.tool));
+                self.run.write(output.as_bytes());
             }
         }
     }

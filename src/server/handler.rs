@@ -5,27 +5,28 @@ use std::sync::{Arc, OnceLock};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     InitializeRequestParams, InitializeResult, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ProtocolVersion, ServerCapabilities, ServerConfig,
-    SubscriptionFilter, Tool, ToolAnnotations,
+    ProgressNotificationParam, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
+    ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::asking;
+use super::asking::{self, BehindClient};
 use super::http::Disconnect;
-use crate::call::Caller;
+use super::open_questions::OpenQuestions;
+use crate::call::{Caller, Opening};
 use crate::output::Masked;
-use crate::policy::{Answer, Waiting};
-use crate::tools::{self, Toolbox, Unfinished};
+use crate::policy::Refusal;
+use crate::tools::{self, Toolbox};
 
 /// What every connection shares.
 pub struct Server {
     pub(super) toolbox: Toolbox,
     /// Ends the streams that would otherwise stay open for ever.
     pub(super) closing: CancellationToken,
-    questions: Waiting,
+    questions: OpenQuestions,
 }
 
 impl Server {
@@ -33,7 +34,7 @@ impl Server {
         Arc::new(Self {
             toolbox,
             closing: CancellationToken::new(),
-            questions: Waiting::default(),
+            questions: OpenQuestions::default(),
         })
     }
 }
@@ -58,62 +59,50 @@ impl Handler {
         &self,
         call: CallToolRequestParams,
         context: &RequestContext<RoleServer>,
-        mut caller: Caller,
+        caller: Caller,
     ) -> Result<CallToolResponse, ErrorData> {
         let Server {
-            toolbox, questions, ..
+            toolbox,
+            questions,
+            closing,
         } = &*self.server;
-        let request = toolbox.request(call.name, call.arguments.unwrap_or_default());
-        let mut step = match call.request_state.map(|id| questions.take(&id, &request)) {
-            None => toolbox.call(&request, &caller).await,
-            Some(Some(question)) => match asking::answer_in(call.input_responses) {
-                Some(answer) => Box::pin(toolbox.answer(question, answer, &caller)).await,
-                None => Err(Unfinished::Ask(Box::new(question))),
-            },
-            Some(None) => {
-                let reason = "this answer has expired, was used already, or is for another call. Call again.";
-                Err(Unfinished::Invalid(
-                    toolbox.refuse(&request, &caller, reason).text.into(),
-                ))
+        let invalid = |message: Masked| ErrorData::invalid_params(String::from(message), None);
+        let request = toolbox
+            .request(call.name.into(), call.arguments.unwrap_or_default())
+            .await;
+        let opening = match call.request_state.map(|id| questions.take(&id, &request)) {
+            None if toolbox.has_tool(&request) => Opening::New(request),
+            None => {
+                return Err(invalid(
+                    Box::pin(toolbox.refuse_unknown(request, &caller)).await,
+                ));
             }
+            Some(None) => {
+                return Err(invalid(
+                    Box::pin(toolbox.refuse(request, &caller, Refusal::SpentAnswer)).await,
+                ));
+            }
+            Some(Some(question)) => match asking::answer_in(call.input_responses) {
+                Some(answer) => Opening::Answered(Box::new(question), answer),
+                None => return Ok(asking::by_retry(question, questions)),
+            },
         };
-        loop {
-            let question = match step {
-                Ok(response) => {
-                    let content = vec![ContentBlock::text(response.text)];
-                    return Ok(if response.is_error {
-                        CallToolResult::error(content)
-                    } else {
-                        CallToolResult::success(content)
-                    }
-                    .into());
-                }
-                Err(Unfinished::Invalid(message)) => {
-                    return Err(ErrorData::invalid_params(message, None));
-                }
-                Err(Unfinished::Ask(question)) => *question,
-            };
-            let answer = if !asking::is_possible(context) {
-                Answer::None
-            } else if context
-                .protocol_version()
-                .is_some_and(|version| version >= ProtocolVersion::V_2026_07_28)
-            {
-                return Ok(asking::by_retry(question, questions));
-            } else {
-                let answer = caller
-                    .cancel
-                    .run_until_cancelled(asking::directly(&question, &context.peer));
-                self.server
-                    .closing
-                    .run_until_cancelled(answer)
-                    .await
-                    .flatten()
-                    .unwrap_or(Answer::None)
-            };
-            caller.began = tokio::time::Instant::now();
-            step = Box::pin(toolbox.answer(question, answer, &caller)).await;
-        }
+        let person = BehindClient {
+            context,
+            closing,
+            open: questions,
+        };
+        let response = match toolbox.call(opening, &caller, &person).await {
+            Ok(response) => response,
+            Err(question) => return Ok(question),
+        };
+        let content = vec![ContentBlock::text(response.text)];
+        let result = if response.is_error {
+            CallToolResult::error(content)
+        } else {
+            CallToolResult::success(content)
+        };
+        Ok(result.into())
     }
 }
 
@@ -192,7 +181,7 @@ impl ServerHandler for Handler {
             });
             converted
         };
-        let snapshot = self.server.toolbox.config.current();
+        let snapshot = self.server.toolbox.config.current().await;
         Ok(ListToolsResult::with_all_items(
             tools::list(&snapshot).into_iter().map(convert).collect(),
         ))

@@ -106,7 +106,7 @@ pub async fn serve_http(
     }
     drop(listener);
     server.closing.cancel();
-    server.toolbox.host.runs.shut_down().await;
+    server.toolbox.host.runs.tasks.shut_down().await;
     connections.close();
     // A session's idle stream never ends by itself, so it is cut after the others have had their time.
     let _ = timeout(LAST_WRITES / 4, connections.wait()).await;

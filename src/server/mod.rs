@@ -5,6 +5,7 @@ mod connections;
 mod handler;
 mod http;
 mod lines;
+mod open_questions;
 mod sessions;
 mod slips;
 mod stdio;

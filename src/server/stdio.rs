@@ -42,9 +42,7 @@ pub async fn serve_stdio(server: Arc<Server>) {
     };
     let is_client_there = server.closing.is_cancelled() && !answered_all;
     server.closing.cancel();
-    server.toolbox.host.runs.shut_down().await;
-    // Lets the calls that were stopped write their audit lines.
-    tokio::task::yield_now().await;
+    server.toolbox.host.runs.tasks.shut_down().await;
     if is_client_there {
         let _ = timeout(LAST_WRITES, serving).await;
     }

@@ -6,6 +6,7 @@ use super::record::Facts;
 use crate::config::Definition;
 use crate::text::{escape, escape_lines};
 
+#[derive(Clone)]
 pub struct Change {
     pub(super) now: Definition,
     pub(super) before: Option<Facts>,
@@ -14,6 +15,15 @@ pub struct Change {
 impl Change {
     pub fn subject(&self) -> &str {
         &self.now.subject
+    }
+
+    /// How many there are, and of what.
+    pub fn summarize(changes: &[Self]) -> String {
+        let subjects = crate::text::list(changes.iter().map(Self::subject));
+        format!(
+            "{} ({subjects})",
+            crate::text::count(changes.len(), "change")
+        )
     }
 
     /// Indented by four, which clients that render Markdown show as it is.

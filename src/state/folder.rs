@@ -5,9 +5,6 @@ use std::sync::Once;
 
 use crate::{paths, stderr};
 
-/// Written into each approvals file and each line of the audit log.
-pub const FORMAT_VERSION: u32 = 1;
-
 /// A folder private to the user, made when it is first written to.
 pub struct StateFolder {
     path: Option<PathBuf>,
@@ -20,6 +17,18 @@ impl StateFolder {
             path: paths::own_folder("XDG_STATE_HOME", ".local/state"),
             complained: Once::new(),
         }
+    }
+
+    #[cfg(test)]
+    pub fn at(path: PathBuf) -> Self {
+        Self {
+            path: Some(path),
+            complained: Once::new(),
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     pub fn join(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {

@@ -2,11 +2,15 @@
 
 mod approvals;
 mod audit;
+mod audit_entry;
+mod audit_reader;
 mod change;
 mod folder;
 mod record;
 
 pub use approvals::Approvals;
-pub use audit::{Audit, Entry};
+pub use audit::Audit;
+pub use audit_entry::{Ended, Entry, Event};
+pub use audit_reader::{LoggedCall, read_calls};
 pub use change::Change;
 pub use folder::StateFolder;

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::folder::{FORMAT_VERSION, StateFolder};
+use super::StateFolder;
 use crate::config::digest;
+
+const FORMAT_VERSION: u32 = 1;
 
 pub const FOLDER: &str = "approvals";
 

@@ -3,13 +3,13 @@
 use serde_json::{Map, Value};
 
 use super::Tool;
-use crate::text::{clip, list};
+use crate::policy::{Refusal, Request};
 
 pub struct Input(pub Map<String, Value>);
 
 impl Input {
     /// Scalars convert and `null` means absent, as for commands.
-    pub fn check(tool: &Tool, given: &Map<String, Value>) -> Result<Self, String> {
+    pub fn check(tool: &Tool, request: &Request) -> Result<Self, Refusal> {
         let properties = &tool.input_schema["properties"];
         let convert = |(name, value): (&String, &Value)| {
             let converted = match (properties[name]["type"].as_str(), value) {
@@ -22,13 +22,14 @@ impl Input {
             };
             (name.clone(), converted.unwrap_or_else(|| value.clone()))
         };
-        let given: Value = given
+        let given: Value = request
+            .arguments
             .iter()
             .filter(|(_, value)| !value.is_null())
             .map(convert)
             .collect();
         let validator = jsonschema::draft7::new(&tool.input_schema.clone().into())
-            .map_err(|error| error.to_string())?;
+            .expect("the built-in schemas are valid");
         if let Err(error) = validator.validate(&given) {
             let argument = error.instance_path().as_str().trim_start_matches('/');
             let subject = if argument.is_empty() {
@@ -36,12 +37,18 @@ impl Input {
             } else {
                 format!("argument `{argument}`: ")
             };
-            let names = list(properties.as_object().into_iter().flat_map(Map::keys));
-            return Err(format!(
-                "{subject}{}. `{}` takes {names}.",
-                clip(&error.masked().to_string(), 300),
-                tool.name
-            ));
+            let reason = request.secrets.mask_verbatim(&error.masked().to_string());
+            return Err(Refusal::BuiltInArguments {
+                tool: tool.name.clone(),
+                subject,
+                reason: reason.clipped(300).into(),
+                names: properties
+                    .as_object()
+                    .into_iter()
+                    .flat_map(Map::keys)
+                    .cloned()
+                    .collect(),
+            });
         }
         Ok(Self(if let Value::Object(given) = given {
             given

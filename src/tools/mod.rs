@@ -5,8 +5,12 @@ mod gemini;
 mod input;
 mod read_output;
 mod run_control;
+mod run_lookup;
 mod toolbox;
 
 pub use catalogue::{Tool, list};
 pub use gemini::{Memory as GeminiMemory, ask_gemini};
-pub use toolbox::{Toolbox, Unfinished};
+pub use toolbox::Toolbox;
+
+#[cfg(all(test, unix))]
+mod long_call_tests;

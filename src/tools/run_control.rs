@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::Tool;
 use super::input::Input;
-use super::read_output::{find_run, status};
+use super::run_lookup::{find_run, tell_status};
 use crate::call::{Body, Caller, Host, Reply, Waited};
 use crate::config::{Risk, object_schema};
-use crate::policy::{Halt, Request, version};
+use crate::policy::{Halt, Refusal, Request, version};
 use crate::runs::Run;
 
 /// The same as for an argument.
@@ -42,17 +42,21 @@ pub fn send_input_tool() -> Tool {
     )
 }
 
-pub async fn stop_run(host: &Host, input: &Input) -> Result<Reply, String> {
-    let run = find_run(host, input)?;
+pub async fn stop_run(host: &Host, request: &Request, input: &Input) -> Result<Reply, Refusal> {
+    let run = find_run(host, request, input)?;
     let was_live = run.outcome().is_none();
     run.stop().await;
-    let status = status(host, &run);
+    let status = tell_status(host, &run);
     let heading = if was_live {
         format!("stopped {}", run.tool)
     } else {
         status
     };
-    Ok(Reply::success("stopped", vec![heading], Body::news(&run)))
+    Ok(Reply::success(
+        "stopped",
+        vec![heading],
+        Body::take_news(&run),
+    ))
 }
 
 pub async fn send_input(
@@ -61,29 +65,29 @@ pub async fn send_input(
     input: &Input,
     caller: &Caller,
 ) -> Result<Reply, Halt> {
-    let (run, text) = (find_run(host, input)?, input.required("text"));
+    let run = find_run(host, request, input)?;
+    let text = input.required("text");
     if text.len() > LONGEST_INPUT {
-        return Err(String::from("`text` is over the limit of 64 KiB. Send it in parts.").into());
+        return Err(Refusal::InputTooLong.into());
     }
     let keyboard = run.input().ok_or_else(|| match run.outcome() {
-        Some(_) => format!("{}. Call it again to start it anew.", status(host, &run)),
-        None => format!(
-            "`{}` takes no input: only a command with \"repl\": true does.",
-            run.tool
-        ),
+        Some(_) => Refusal::ReplEnded {
+            status: tell_status(host, &run),
+        },
+        None => Refusal::NotARepl(run.tool.clone()),
     })?;
-    let started_as = host.runs.identity_of(&run).map(|identity| identity.version);
+    let started_as = host
+        .runs
+        .detached
+        .identity_of(&run)
+        .map(|identity| identity.version);
     let command = request
         .snapshot
         .command(&run.tool)
         .filter(|command| started_as == Some(version(&request.snapshot, command)));
-    let command = command.ok_or_else(|| {
-        format!(
-            "the config no longer has `{}` as it was started. Call it again to restart it.",
-            run.tool
-        )
-    })?;
+    let command = command.ok_or_else(|| Refusal::ReplChanged(run.tool.clone()))?;
     host.gate.admit_input(request, command, text)?;
+    host.journal.started(request, &caller.client).await;
 
     let answer = run.next_answer();
     let is_control_key = matches!(text.as_bytes(), [byte] if byte.is_ascii_control());
@@ -93,18 +97,20 @@ pub async fn send_input(
         format!("{text}\n")
     };
     let sent = tokio::time::timeout(LONGEST_WRITE, keyboard.send(line.as_bytes())).await;
-    sent.unwrap_or_else(|_| Err(std::io::Error::other("it isn't reading")))
-        .map_err(|error| format!("can't type into `{}`: {error}", run.tool))?;
+    if let Err(error) = sent.unwrap_or_else(|_| Err(std::io::Error::other("it isn't reading"))) {
+        return Ok(Reply::failure(format!(
+            "can't type into `{}`: {error}",
+            run.tool
+        )));
+    }
     let waited = caller
         .wait(&run, caller.within(Run::LONGEST_WAIT_FOR_READY), answer)
         .await;
     let is_settled = matches!(waited, Waited::Done(())) && run.outcome().is_none();
-    Ok(Reply::success(
-        "answered",
-        (!is_settled)
-            .then(|| status(host, &run))
-            .into_iter()
-            .collect(),
-        Body::news(&run),
-    ))
+    let heading = if is_settled {
+        Vec::new()
+    } else {
+        vec![tell_status(host, &run)]
+    };
+    Ok(Reply::success("answered", heading, Body::take_news(&run)))
 }

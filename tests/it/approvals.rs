@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Era, Project, Reply, Text};
+use crate::support::{Era, Project, Reply, Text, yes};
 
 fn commands(build: &str) -> Value {
     json!([{ "name": "build", "command": build }, { "name": "other", "command": "echo same" }])
@@ -15,12 +15,15 @@ fn an_edit_runs_only_after_a_yes_which_outlasts_the_server() {
         project.configure(commands("touch ran; echo new"));
         assert_eq!(client.run("other").ok(), "same\n");
         assert!(client.questions.is_empty());
-        for (action, advice) in [("decline", "declined"), ("cancel", "mcp-cli trust")] {
+        for (action, advice) in [
+            ("decline", "The client declined"),
+            ("cancel", "mcp-cli trust"),
+        ] {
             client.answer = json!({ "action": action });
             client.run("build").error().has(advice);
         }
         assert!(!project.has("ran"));
-        client.answer = json!({ "action": "accept" });
+        client.answer = yes();
         assert_eq!([(); 2].map(|()| client.run("build").ok()), ["new\n"; 2]);
         assert_eq!(client.questions.len(), 3);
         client.questions[2]
@@ -177,7 +180,7 @@ fn a_yes_covers_what_was_shown_once_and_for_that_call_alone() {
     project.configure(config("echo swapped"));
     let mut retry = |mut call: Value, state: &Value| {
         (call["requestState"], call["inputResponses"]) =
-            (state.clone(), json!({ "approval": { "action": "accept" } }));
+            (state.clone(), json!({ "approval": yes() }));
         client.request("tools/call", call)
     };
     assert_eq!(Reply::of(&retry(call("it", "a"), &honest)).ok(), "shown\n");
@@ -192,7 +195,8 @@ fn a_yes_covers_what_was_shown_once_and_for_that_call_alone() {
             .has("-32602")
             .has("this answer has expired, was used already, or is for another call");
     }
-    let unprompted = json!({ "name": "it", "arguments": { "A": "a" }, "inputResponses": { "approval": { "action": "accept" } } });
+    let unprompted =
+        json!({ "name": "it", "arguments": { "A": "a" }, "inputResponses": { "approval": yes() } });
     client.request("tools/call", unprompted)["result"]["inputRequests"]
         .to_string()
         .has("+ command: echo swapped");

@@ -372,3 +372,23 @@ fn input_schemas_repeat_their_constraints_in_words() {
         expected
     );
 }
+
+#[test]
+fn a_list_sent_as_its_json_text_is_that_list() {
+    let project = Project::one(
+        r#"printf '<%s>' "$@""#,
+        json!({ "arguments": [{ "name": "FILES", "list": true }] }),
+    );
+    let mut client = project.serve();
+    for (given, received) in [
+        (r#"["a b", 2]"#, "<a b><2>"),
+        ("[slug].tsx", "<[slug].tsx>"),
+        ("[]", "<>"),
+    ] {
+        assert_eq!(client.call("it", json!({ "FILES": given })).ok(), received);
+    }
+    client
+        .call("it", json!({ "FILES": r#"["-rf"]"# }))
+        .error()
+        .has("read as an option");
+}

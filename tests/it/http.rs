@@ -168,7 +168,7 @@ fn reloads_questions_and_progress_reach_both_eras() {
         );
         let (mut call, yes) = (
             json!({ "name": "new", "_meta": { "progressToken": 1 } }),
-            json!({ "action": "accept" }),
+            crate::support::yes(),
         );
         if era == Era::Modern {
             call["requestState"] =

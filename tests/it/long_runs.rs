@@ -21,35 +21,95 @@ fn progress_carries_the_latest_line_and_goes_on_through_silence() {
 
 #[cfg(unix)]
 #[test]
-fn a_silent_client_gets_the_run_handed_back_and_can_rejoin_it() {
-    let project = Project::one(
-        r#"echo "$GATE" >>starts; echo waiting; cat "$GATE""#,
-        json!({ "arguments": ["GATE"] }),
-    );
-    project.make_pipes(&["a", "b"]);
-    let mut client = project.serve();
-    let ids = ["a", "b"].map(|gate| client.begin_call("it", json!({ "GATE": gate })));
-    let replies = ids.map(|id| Reply::of(&client.wait(id)).ok());
-    assert!(
-        replies
-            .iter()
-            .all(|reply| reply.has("waiting").starts_with("still running: run="))
-    );
-    let rejoined = client.begin_call("it", json!({ "GATE": "a" }));
+fn calls_at_once_of_an_edited_server_share_one_new_copy() {
+    let config = |word: &str| {
+        let command =
+            format!("trap 'sleep 0.2; exit' TERM; echo {word} >>starts; echo up; sleep 300 & wait");
+        json!([
+            { "name": "dev", "command": command, "background": true, "ready": "up" },
+            { "name": "e2e", "steps": ["dev"] },
+        ])
+    };
+    let project = Project::new(config("old"));
+    let mut client = project.serve_with(&["--trust-edits"]);
+    client.run("dev").ok();
+    project.configure(config("new"));
     client.tools();
-    project.write("a", "finished a").write("b", "finished b");
-    Reply::of(&client.wait(rejoined))
-        .ok()
-        .has("waiting\nfinished a");
+    let calls = ["dev", "dev", "e2e", "dev"].map(|name| client.begin_call(name, json!({})));
+    let replies = calls.map(|id| Reply::of(&client.wait(id)).ok());
+    assert_eq!(
+        [1, 3].map(|index| run_id(&replies[index])),
+        [(); 2].map(|()| run_id(&replies[0]))
+    );
+    assert_eq!(project.read("starts"), "old\nnew\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_server_is_stopped_only_when_the_last_caller_that_waits_for_it_cancels() {
+    for (cancelled, survives) in [(&[0][..], true), (&[1], true), (&[0, 1], false)] {
+        let project = Project::one(
+            "exec 3>tether; cat gate; sleep 300",
+            json!({ "background": true, "ready": "up" }),
+        );
+        project.make_pipes(&["gate"]);
+        let tether = crate::support::Tether::new(&project, "tether");
+        let mut client = project.serve();
+        let calls = [(); 2].map(|()| client.begin_call("it", json!({})));
+        tether.wait_until_held();
+        client.tools();
+        cancelled
+            .iter()
+            .for_each(|index| client.cancel(calls[*index]));
+        if survives {
+            client.tools();
+            project.write("gate", "up\n");
+            let id = run_id(&Reply::of(&client.wait(calls[1 - cancelled[0]])).ok());
+            client
+                .call("stop_run", json!({ "run": id }))
+                .ok()
+                .has("stopped it");
+        }
+        tether.wait_until_released();
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn stop_run_ends_what_a_background_command_left_behind() {
+    for leftover in ["sleep 300 &", "sleep 300 >/dev/null 2>&1 &"] {
+        let script = format!("exec 3>tether; {leftover} echo up; cat gate");
+        let project = Project::one(&script, json!({ "background": true, "ready": "up" }));
+        project.make_pipes(&["gate"]);
+        let tether = crate::support::Tether::new(&project, "tether");
+        let mut client = project.serve();
+        let id = run_id(&client.run("it").ok());
+        project.write("gate", "");
+        client
+            .call("read_output", json!({ "run": id, "wait": 50 }))
+            .ok()
+            .has("has ended");
+        client.call("stop_run", json!({ "run": id })).ok();
+        tether.wait_until_held().wait_until_released();
+    }
+}
+
+#[test]
+fn idle_servers_take_no_slot_from_commands() {
+    let project = Project::new(json!([
+        { "name": "dev", "command": "echo up; sleep 300", "arguments": ["N"], "background": true, "ready": "up" },
+        { "name": "quick", "command": "echo hi" },
+    ]));
+    let mut client = project.serve();
+    for number in 0..128 {
+        client.call("dev", json!({ "N": number })).ok();
+    }
     client
-        .call(
-            "read_output",
-            json!({ "run": run_id(&replies[1]), "wait": 50 }),
-        )
-        .ok()
-        .has("finished b")
-        .lacks("waiting");
-    assert_eq!(project.read("starts").len(), "a\nb\n".len());
+        .call("dev", json!({ "N": 128 }))
+        .error()
+        .has("limit of 128 background commands");
+    assert_eq!(client.run("quick").ok(), "hi\n");
+    client.finish();
 }
 
 #[cfg(unix)]

@@ -4,6 +4,7 @@ mod support;
 
 mod approvals;
 mod arguments;
+mod audit;
 mod check;
 mod cli;
 mod config;
@@ -16,6 +17,7 @@ mod install;
 mod long_runs;
 mod masking;
 mod protocol;
+mod questions;
 mod read_output;
 mod reloading;
 mod replies;
@@ -30,3 +32,5 @@ mod processes;
 mod sandbox;
 #[cfg(unix)]
 mod shell_properties;
+#[cfg(unix)]
+mod stalls;

@@ -318,3 +318,38 @@ fn ctrl_z_during_a_start_does_not_hang_the_server() {
         }
     }
 }
+
+#[test]
+fn a_lock_holds_between_processes_in_one_checkout() {
+    let project = Project::new(json!([
+        { "name": "hold", "command": "exec 3>tether; sleep 300", "lock": "db" },
+        { "name": "brief", "command": "echo mine", "lock": "db", "timeout": 0.2 },
+        { "name": "patient", "command": "echo mine", "lock": "db" },
+        { "name": "nested", "command": "\"$SELF\" run patient", "lock": "db" },
+    ]))
+    .with("SELF", env!("CARGO_BIN_EXE_mcp-cli"));
+    let config = project.read("mcp-cli.json");
+    project
+        .write(".git/HEAD", "")
+        .write("sub/mcp-cli.json", &config)
+        .write("../other/mcp-cli.json", &config);
+    let tether = Tether::new(&project, "tether");
+    let mut holder = project.serve();
+    holder.begin_call("hold", json!({}));
+    tether.wait_until_held();
+    let mut other = project.serve();
+    let state = project.path("../state");
+    let project = project.with("XDG_STATE_HOME", state.display());
+    for folder in [".", "sub"] {
+        project
+            .cli(&["-C", folder, "run", "brief"])
+            .exits(124)
+            .stderr
+            .has("still waiting for the lock `db`");
+    }
+    project.cli(&["-C", "../other", "run", "patient"]).exits(0);
+    let waiting = other.begin_call("patient", json!({}));
+    holder.kill();
+    Reply::of(&other.wait(waiting)).ok();
+    assert_eq!(other.run("nested").ok(), "mine\n");
+}

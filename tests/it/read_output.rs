@@ -159,3 +159,25 @@ fn chatty_servers_leave_room_for_other_runs() {
             .has("300000:300000");
     }
 }
+
+#[test]
+fn paging_skips_nothing_in_the_smallest_reply_beside_a_notice() {
+    let project = Project::one("seq 1000 1200", json!({ "maxOutputBytes": 256 }));
+    let mut client = project.serve();
+    let id = run_id(&client.run("it").ok());
+    project.write("mcp-cli.json", "{");
+    let mut read = Vec::new();
+    let mut next = Some(1);
+    while let Some(line) = next {
+        let page = client
+            .call("read_output", json!({ "run": id, "fromLine": line }))
+            .ok();
+        assert!(page.has("mcp-cli: ").len() <= 256);
+        read.extend(page.lines().filter_map(|line| line.parse::<u32>().ok()));
+        let onward = page
+            .split_once("fromLine=")
+            .and_then(|(_, rest)| rest.split_once(']'));
+        next = onward.map(|(line, _)| line.parse::<u32>().unwrap());
+    }
+    assert_eq!(read, (1000..=1200).collect::<Vec<_>>());
+}

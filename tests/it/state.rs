@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Era, Project, Text};
+use crate::support::{Era, Project, Text, yes};
 
 const STATE: &str = "../home/.local/state/mcp-cli";
 
@@ -38,7 +38,7 @@ fn every_call_and_refusal_is_logged_without_secrets() {
         .error();
     client.run("it").error();
     client.request("tools/call", json!({ "name": "no\u{1b}[2Jpe" }));
-    let log = raw_audit(&project);
+    let log = project.audit();
     assert_eq!(
         log[0]["arguments"],
         json!({ "A": "see [masked]", "PASSWORD": "[masked]" })
@@ -50,7 +50,7 @@ fn every_call_and_refusal_is_logged_without_secrets() {
             log[0]["tool"],
             log[0]["ending"]
         ]),
-        json!([1, "tests", "it", "exit code 3"])
+        json!([2, "tests", "it", "exit code 3"])
     );
     assert!(
         log[0]["time"].is_string() && log[0]["durationMs"].is_u64() && log[0]["config"].is_string()
@@ -92,7 +92,7 @@ fn the_log_is_capped_and_a_torn_line_is_removed() {
     assert!(project.has(&format!("{STATE}/audit.1.jsonl")));
     project.write(&log, project.read(&log) + &"{\"torn\":\"".repeat(200));
     client.run("it").ok();
-    assert_eq!(raw_audit(&project).len(), 2);
+    assert_eq!(raw_audit(&project).len(), 4);
 }
 
 #[test]
@@ -170,7 +170,7 @@ fn sixteen_servers_lose_no_approval_and_tear_no_line() {
                 json!({ "name": format!("c{n}"), "arguments": { "A": "x".repeat(900) } });
             call["requestState"] =
                 client.request("tools/call", call.clone())["result"]["requestState"].clone();
-            call["inputResponses"] = json!({ "approval": { "action": "accept" } });
+            call["inputResponses"] = json!({ "approval": yes() });
             call
         })
         .collect();
@@ -222,7 +222,7 @@ fn killing_a_server_in_mid_write_loses_nothing() {
         let refusals: Vec<_> = (0..30)
             .map(|_| client.begin_call("c0", json!({ "A": "x".repeat(1000) })))
             .collect();
-        client.begin("tools/call", json!({ "name": "edited", "requestState": state, "inputResponses": { "approval": { "action": "accept" } } }));
+        client.begin("tools/call", json!({ "name": "edited", "requestState": state, "inputResponses": { "approval": yes() } }));
         // The kill lands at a different point in the stream of writes each round.
         client.wait(refusals[round]);
         client.kill();

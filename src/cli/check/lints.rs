@@ -183,7 +183,7 @@ fn smoke_arguments(snapshot: &Arc<Snapshot>, command: &Arc<Command>, warnings: &
             warnings.push(Problem::at(
                 format!("{}/smoke", command.place),
                 "a smoke case would be refused",
-                snapshot.secrets().mask(&reason),
+                snapshot.secrets().mask(&reason.to_string()),
             ));
         }
     }

@@ -32,7 +32,7 @@ pub fn package(folder: &Folder) -> Result<Option<Group>, String> {
         return Ok(None);
     };
     // In a monorepo the lock file is at the top.
-    let top = crate::config::repository_root(&folder.0).unwrap_or(&folder.0);
+    let top = crate::repository::repository_root(&folder.0).unwrap_or(&folder.0);
     let mut folders = folder
         .0
         .ancestors()

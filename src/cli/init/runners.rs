@@ -287,5 +287,5 @@ pub fn git(folder: &Folder) -> Result<Option<Group>, String> {
         )
         .risk("readOnly"),
     ];
-    Ok(crate::config::repository_root(&folder.0).map(|_| Group::new("git", "git", entries)))
+    Ok(crate::repository::repository_root(&folder.0).map(|_| Group::new("git", "git", entries)))
 }

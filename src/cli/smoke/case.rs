@@ -1,16 +1,18 @@
 //! Running one smoke case, and judging it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use regex::Regex;
+use tokio::time::timeout;
 
-use crate::call::{Caller, Reply, Showing};
+use crate::call::{Body, Finding, Opening, Recorded, Reply, Waiter, Work, admit, run_command};
 use crate::cli::session::Session;
 use crate::config::{Command, Explain, Mode, SmokeCase, output_pattern};
 use crate::output::Masked;
-use crate::policy::{Permit, Request};
-use crate::runs::{Outcome, Run};
+use crate::policy::{Draft, Permit, Request};
+use crate::runs::{Observers, Outcome, Run};
+use crate::sync::compute;
 use crate::text::{elapsed, quote};
 
 /// For a command that stays up and has no `timeout`, so that CI doesn't hang on it.
@@ -20,6 +22,20 @@ pub struct Case {
     pub label: String,
     pub command: Arc<Command>,
     expected: SmokeCase,
+    seen: OnceLock<Seen>,
+}
+
+/// How the run stood when it was judged, before it was stopped.
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    exit_code: Option<i32>,
+    duration: Duration,
+}
+
+/// A pattern to look for, and what to say if it never shows.
+struct Expectation {
+    pattern: Regex,
+    complaint: String,
 }
 
 pub struct Verdict {
@@ -39,6 +55,7 @@ impl Case {
             label,
             command: command.clone(),
             expected,
+            seen: OnceLock::new(),
         };
         match &command.smoke[..] {
             [] | [_] => vec![case(
@@ -54,158 +71,132 @@ impl Case {
         }
     }
 
-    pub fn request(&self, session: &Session) -> Request {
-        Request::new(
+    /// Asks on the terminal where need be. The error is the recorded refusal.
+    pub async fn admit(&self, session: &Session) -> Result<Permit, Box<Recorded>> {
+        let request = Request::new(
             session.snapshot.clone(),
             &self.command.name,
             self.expected.arguments.clone(),
-        )
-    }
-
-    /// Each pattern to look for, and what to say if it never shows.
-    fn expectations(&self) -> Result<Vec<(Regex, String)>, String> {
-        let contains = self.expected.output_contains.iter().map(|text| {
-            (
-                regex::escape(text),
-                format!("the output lacks {}", quote(text)),
-            )
-        });
-        let matches = self.expected.output_matches.iter().map(|text| {
-            (
-                text.clone(),
-                format!("the output doesn't match {}", quote(text)),
-            )
-        });
-        let compile = |(pattern, complaint): (String, String)| {
-            Ok((
-                output_pattern(&pattern).map_err(|error| error.to_string())?,
-                complaint,
-            ))
+        );
+        let host = &session.host;
+        let caller = session.caller();
+        let attempt = |request| async {
+            host.gate
+                .admit(Draft::prepare(request, self.command.clone()).await?)
         };
-        contains.chain(matches).map(compile).collect()
+        let Ok(admitted) = admit(
+            host,
+            Opening::New(request.clone()),
+            &caller,
+            session,
+            attempt,
+        )
+        .await;
+        match admitted {
+            Ok(permit) => Ok(permit),
+            Err(refusal) => Err(Box::new(
+                host.journal
+                    .close(request, &caller, Reply::refusal(refusal))
+                    .await,
+            )),
+        }
     }
 
     pub async fn judge(
         self,
         session: &Session,
-        permit: Result<Permit, String>,
-        explain: bool,
+        permit: Result<Permit, Box<Recorded>>,
+        explain: Option<Explain>,
     ) -> Verdict {
-        let (label, command) = (self.label.clone(), self.command.clone());
-        let unrun = Verdict {
-            label,
-            command,
-            failure: None,
-            exit_code: None,
-            duration: Duration::ZERO,
-            output: Masked::default(),
+        let reply = match permit {
+            Ok(permit) => self.run(session, permit, explain).await,
+            Err(refused) => *refused,
         };
-        let (permit, mut expectations) =
-            match permit.and_then(|permit| Ok((permit, self.expectations()?))) {
-                Ok(ready) if !session.cancel.is_cancelled() => ready,
-                other => {
-                    return Verdict {
-                        failure: Some(
-                            session
-                                .snapshot
-                                .secrets()
-                                .mask(&other.err().unwrap_or("not run".into())),
-                        ),
-                        ..unrun
-                    };
-                }
-            };
-        let caller = Caller {
-            explain: explain.then_some(Explain::OnFailure),
-            ..session.caller()
+        let Seen {
+            exit_code,
+            duration,
+        } = self.seen.get().copied().unwrap_or_default();
+        let failure = reply
+            .is_error
+            .then(|| reply.request.secrets.mask(&reply.ending));
+        let output = if reply.is_error {
+            output_of_failure(&reply).await
+        } else {
+            Masked::default()
         };
-        let run = session.host.runs.start(&permit, |transcript| {
-            expectations
-                .iter()
-                .for_each(|(pattern, _)| transcript.watch_for(pattern.clone()))
-        });
-        if expectations.is_empty() {
-            expectations.extend(self.command.ready.clone().map(|ready| {
-                (
-                    ready.clone(),
-                    format!("the output doesn't match {}", quote(ready.as_str())),
-                )
-            }));
-        }
-        session
-            .cancel
-            .run_until_cancelled(self.wait(&run, &expectations))
-            .await;
-        let (ended, duration) = (run.outcome(), run.started.elapsed());
-        let outcome = run.stop().await;
-        let unmet = expectations
-            .iter()
-            .find(|(pattern, _)| !run.transcript().has_seen(pattern))
-            .map(|(_, complaint)| complaint);
-        let failure = match &ended {
-            Some(outcome) => self.wrong_ending(outcome).or(unmet.cloned()),
-            None if session.cancel.is_cancelled() => Some("interrupted".into()),
-            None => {
-                let no_exit = self
-                    .expected
-                    .exit_code
-                    .map(|code| format!("there was no exit code {code}"));
-                unmet
-                    .cloned()
-                    .or(no_exit)
-                    .map(|complaint| format!("{complaint} after {}", elapsed(duration)))
-            }
-        };
-        let mut reply = Reply {
-            is_error: failure.is_some(),
-            ..Reply::finished(&run, &outcome, Showing::Excerpt)
-        };
-        if let Some(failure) = &failure {
-            reply.ending.clone_from(failure);
-        }
-        let mut output = Masked::default();
-        if failure.is_some() {
-            session
-                .host
-                .explain(&permit.request, &permit.plan, &caller, &mut reply)
-                .await;
-            let first_line = outcome.failed_step.as_ref().map_or(1, |(_, line)| *line);
-            let (excerpt, _) = run
-                .transcript()
-                .view()
-                .excerpt(first_line, run.reply_bytes, true);
-            output = Masked::stack([
-                run.secrets.mask(&outcome.steps.join("\n")),
-                excerpt,
-                run.secrets.mask(&reply.footer.join("\n")),
-            ]);
-        }
-        session.host.record(&permit.request, &caller, &reply);
-        let exit_code = ended.and_then(|outcome| outcome.exit_code());
         Verdict {
-            failure: failure.map(|failure| run.secrets.mask(&failure)),
+            label: self.label,
+            command: self.command,
+            failure,
             exit_code,
             duration,
             output,
-            ..unrun
         }
     }
 
-    async fn wait(&self, run: &Run, expectations: &[(Regex, String)]) {
+    async fn run(&self, session: &Session, permit: Permit, explain: Option<Explain>) -> Recorded {
+        let request = permit.request().clone();
+        let caller = session.caller().explaining(explain);
+        let reply = if session.cancel.is_cancelled() {
+            Reply::failure("not run".into())
+        } else {
+            let mut reply = run_command(&session.host, permit, &caller, self).await;
+            if self.seen.get().is_none() {
+                reply.ending = "interrupted".into();
+            }
+            reply
+        };
+        session.host.journal.close(request, &caller, reply).await
+    }
+
+    fn own_expectations(&self) -> Vec<Expectation> {
+        let SmokeCase {
+            output_contains,
+            output_matches,
+            ..
+        } = &self.expected;
+        let contains = output_contains.iter().map(|text| {
+            (
+                regex::escape(text),
+                format!("the output lacks {}", quote(text)),
+            )
+        });
+        let matches = output_matches
+            .iter()
+            .map(|text| (text.clone(), mismatch(text)));
+        let compile = |(pattern, complaint): (String, String)| Expectation {
+            pattern: output_pattern(&pattern)
+                .expect("the config's patterns were checked as it loaded"),
+            complaint,
+        };
+        contains.chain(matches).map(compile).collect()
+    }
+
+    fn expectations(&self) -> Vec<Expectation> {
+        match (self.own_expectations(), &self.command.ready) {
+            (own, Some(ready)) if own.is_empty() => vec![Expectation {
+                pattern: ready.clone(),
+                complaint: mismatch(ready.as_str()),
+            }],
+            (own, _) => own,
+        }
+    }
+
+    async fn await_expectations(&self, run: &Run, expectations: &[Expectation]) {
         let patience = self.command.timeout().unwrap_or(LONGEST_START);
         if self.command.mode == Mode::Foreground {
             run.ended().await;
         } else if self.expected.exit_code.is_some() {
-            let _ = tokio::time::timeout(patience, run.ended()).await;
+            let _ = timeout(patience, run.ended()).await;
         } else if expectations.is_empty() {
-            let _ = tokio::time::timeout(Run::LONGEST_WAIT_FOR_READY, run.ready(None)).await;
+            let _ = timeout(Run::LONGEST_WAIT_FOR_READY, run.ready(None)).await;
         } else {
             let all_seen = run.until(|transcript| {
                 expectations
                     .iter()
-                    .all(|(pattern, _)| transcript.has_seen(pattern))
+                    .all(|expected| transcript.has_seen(&expected.pattern))
             });
-            let _ = tokio::time::timeout(patience, all_seen).await;
+            let _ = timeout(patience, all_seen).await;
         }
     }
 
@@ -223,4 +214,75 @@ impl Case {
             None => (!outcome.succeeded).then(|| outcome.headline()),
         }
     }
+}
+
+impl Waiter for Case {
+    fn observers(&self) -> Option<Observers> {
+        let patterns = self
+            .own_expectations()
+            .into_iter()
+            .map(|expected| expected.pattern);
+        Some(Observers {
+            patterns: patterns.collect(),
+            echo: None,
+        })
+    }
+
+    async fn wait(&self, run: &Arc<Run>, _: &Work) -> Finding {
+        let expectations = self.expectations();
+        self.await_expectations(run, &expectations).await;
+        let ended = run.outcome();
+        let duration = run.started.elapsed();
+        let exit_code = ended.as_ref().and_then(|outcome| outcome.exit_code());
+        self.seen.get_or_init(|| Seen {
+            exit_code,
+            duration,
+        });
+        if ended.is_none() {
+            run.stop().await;
+        }
+        let unmet = expectations
+            .into_iter()
+            .find(|expected| !run.transcript().has_seen(&expected.pattern));
+        let unmet = unmet.map(|expected| expected.complaint);
+        let failure = match &ended {
+            Some(outcome) => self.wrong_ending(outcome).or(unmet),
+            None => {
+                let no_exit = self
+                    .expected
+                    .exit_code
+                    .map(|code| format!("there was no exit code {code}"));
+                unmet
+                    .or(no_exit)
+                    .map(|complaint| format!("{complaint} after {}", elapsed(duration)))
+            }
+        };
+        failure.map_or(Finding::Passed, Finding::Failed)
+    }
+}
+
+fn mismatch(pattern: &str) -> String {
+    format!("the output doesn't match {}", quote(pattern))
+}
+
+async fn output_of_failure(reply: &Reply) -> Masked {
+    let Body::Output {
+        run, first_line, ..
+    } = &reply.body
+    else {
+        return Masked::default();
+    };
+    let steps = run
+        .outcome()
+        .map(|outcome| outcome.steps.join("\n"))
+        .unwrap_or_default();
+    let view = run.transcript().view();
+    let first_line = *first_line;
+    let limit = run.reply_bytes;
+    let (excerpt, _) = compute(move || view.excerpt(first_line, limit, true)).await;
+    Masked::stack([
+        run.secrets.mask(&steps),
+        excerpt,
+        run.secrets.mask(&reply.footer.join("\n")),
+    ])
 }

@@ -122,7 +122,7 @@ impl Report {
         };
         let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
         let source = &self.snapshot.source;
-        let root = crate::config::repository_root(&source.path)
+        let root = crate::repository::repository_root(&source.path)
             .and_then(|root| source.path.strip_prefix(root).ok());
         let file = property(
             &root.map_or_else(|| source.shown_path(), |path| path.to_string_lossy().into()),

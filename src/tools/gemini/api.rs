@@ -9,7 +9,7 @@ use super::Work;
 use super::api_table::Operation;
 use super::chats::Chat;
 use super::files::Project;
-use crate::gemini::{Call, Failure, turn};
+use crate::gemini::{Call, Failure, FileFault, turn};
 use crate::output::Secrets;
 use crate::text::quote;
 
@@ -150,16 +150,14 @@ async fn generate(operation: Operation, work: &mut Work) -> Result<(), Failure> 
             .map(|contents| contents.push(turn))
     };
     if parts.is_empty() {
-        return Err("`functionResponses` is empty. Give one for each call".into());
+        return Err(Failure::NoFunctionResponses);
     }
     let new_bytes = json!(parts).to_string().len();
     work.client.check_budget(new_bytes)?;
     work.client
         .check_budget(body.to_string().len() + new_bytes)
         .map_err(|reason| match chat {
-            Some(_) => {
-                "this chat has outgrown `maxInputTokens`. Start another, or raise that".into()
-            }
+            Some(_) => Failure::ChatTooLong,
             None => reason,
         })?;
     if let Some(name) = work.input.text("fileName") {
@@ -196,19 +194,16 @@ async fn upload(work: &Work) -> Result<Value, Failure> {
         work.run.secrets.clone(),
     );
     let written = work.input.required("filePath").to_owned();
-    let read = tokio::task::spawn_blocking(move || {
+    let read = crate::sync::off_thread(move || {
         let path = project.admit(&written)?;
-        let (bytes, mime_type) = read_masked(&path, &secrets)
-            .map_err(|reason| format!("{} {reason}", quote(&written)))?;
+        let (bytes, mime_type) =
+            read_masked(&path, &secrets).map_err(|fault| project.refuse(&written, fault))?;
         Ok::<_, Failure>((bytes, mime_type, project.name_of(&path)))
     });
-    let (bytes, mime_type, name) = read.await.map_err(|error| error.to_string())??;
+    let (bytes, mime_type, name) = read.await?;
     let mime_type = work.input.text("mimeType").unwrap_or(mime_type);
     if !mime_type.contains('/') || !mime_type.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(format!(
-            "{} is not a MIME type, such as text/plain",
-            quote(mime_type)
-        ));
+        return Err(Failure::MalformedMimeType(quote(mime_type)));
     }
     work.client
         .upload(
@@ -219,18 +214,18 @@ async fn upload(work: &Work) -> Result<Value, Failure> {
         .await
 }
 
-fn read_masked(path: &Path, secrets: &Secrets) -> Result<(Vec<u8>, &'static str), String> {
+fn read_masked(path: &Path, secrets: &Secrets) -> Result<(Vec<u8>, &'static str), FileFault> {
     match path.metadata() {
-        Ok(metadata) if !metadata.is_file() => return Err("is not a file".into()),
+        Ok(metadata) if !metadata.is_file() => return Err(FileFault::NotAFile),
         Ok(metadata) if metadata.len() > LARGEST_UPLOAD => {
-            return Err("is over the limit of 50 MiB".into());
+            return Err(FileFault::TooLarge);
         }
         _ => {}
     }
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path)
         .and_then(|file| file.take(LARGEST_UPLOAD).read_to_end(&mut bytes));
-    read.map_err(|error| format!("can't be read: {error}"))?;
+    read.map_err(|error| FileFault::Unreadable(error.to_string()))?;
     let known = match path
         .extension()
         .unwrap_or_default()
@@ -254,7 +249,7 @@ fn read_masked(path: &Path, secrets: &Secrets) -> Result<(Vec<u8>, &'static str)
     // Masking would corrupt it. Binary files often hold their text as UTF-16.
     let narrowed = text.replace('\0', "");
     if *masked != *text || *secrets.mask_verbatim(&narrowed) != *narrowed {
-        return Err("is binary and holds a secret, so it is not sent".into());
+        return Err(FileFault::BinaryWithSecret);
     }
     Ok((bytes, known.unwrap_or("application/octet-stream")))
 }

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 use super::Work;
-use crate::call::{Caller, Reply};
+use crate::call::{AsAgent, Caller, Nobody, Opening, Response, call_command, perform};
 use crate::config::{Command, Explain, Risk, Snapshot, object_schema};
 use crate::gemini::{Failure, turn};
-use crate::policy::Request;
+use crate::policy::{Refusal, Request};
 use crate::sync::lock;
-use crate::text::{clip, escape, quote};
+use crate::text::{clip, escape};
 use crate::tools::Tool;
 
 /// These two stop a model that would go on for ever.
@@ -71,13 +71,13 @@ fn function_name(command: &Command) -> String {
 
 pub async fn answer(work: &mut Work) -> Result<(), Failure> {
     if work.client.uses_cli() {
-        return Err(r#"`ask` needs the `api` back end. Set "backend": "api""#.into());
+        return Err(Failure::AskNeedsApi);
     }
     work.client.readiness()?;
     let snapshot = work.client.snapshot.clone();
     let commands = allowed(&snapshot);
     if commands.is_empty() {
-        return Err("`ask` has no command to run. Mark some `readOnly`, or list them in `gemini.askCommands`".into());
+        return Err(Failure::AskHasNoCommand);
     }
     let declare = |command: &Arc<Command>| {
         let tool = Tool::of_command(&snapshot, command);
@@ -107,7 +107,7 @@ pub async fn answer(work: &mut Work) -> Result<(), Failure> {
             .stop_signal()
             .run_until_cancelled(work.client.generate(&body, true))
             .await
-            .ok_or("stopped")??;
+            .ok_or(Failure::Stopped)??;
         answer
             .finish
             .clone()
@@ -118,16 +118,15 @@ pub async fn answer(work: &mut Work) -> Result<(), Failure> {
         let mut results = Vec::new();
         for call in answer.function_calls() {
             if calls == MOST_CALLS {
-                return Err(format!(
-                    "stopped at the limit of {MOST_CALLS} calls, with no answer. Ask for less at a time"
-                ));
+                return Err(Failure::TooManyCalls(MOST_CALLS));
             }
             if failures > MOST_CORRECTIONS {
-                return Err(format!(
-                    "stopped after {MOST_CORRECTIONS} corrections had failed too"
-                ));
+                return Err(Failure::TooManyCorrections(MOST_CORRECTIONS));
             }
-            let (text, failed) = run_call(work, &commands, call).await;
+            let Response {
+                text,
+                is_error: failed,
+            } = run_call(work, &commands, call).await;
             (calls, failures) = (calls + 1, failures + usize::from(failed));
             let key = if failed { "error" } else { "output" };
             let mut result = json!({ "name": call["name"], "response": { key: text } });
@@ -178,7 +177,7 @@ fn halve_longest_result(turns: &mut [Value]) -> bool {
 }
 
 /// Passes the same gates as the agent's own call, except that nobody is asked.
-async fn run_call(work: &Work, commands: &[Arc<Command>], call: &Value) -> (String, bool) {
+async fn run_call(work: &Work, commands: &[Arc<Command>], call: &Value) -> Response {
     let name = call["name"].as_str().unwrap_or_default();
     let command = commands
         .iter()
@@ -193,23 +192,26 @@ async fn run_call(work: &Work, commands: &[Arc<Command>], call: &Value) -> (Stri
         format!("ask, for {}", work.caller_name),
         work.run.stop_signal().clone(),
     );
-    let caller = Caller {
-        explain: Some(Explain::Never),
-        ..caller
+    let caller = caller.explaining(Some(Explain::Never));
+    let attempt = |request: Request| async {
+        match command {
+            Some(command) => call_command(&work.host, request, command, &caller, &AsAgent).await,
+            None => Err(Refusal::NotForAsk(request.secrets.quote(name)).into()),
+        }
     };
-    let reply = match command {
-        Some(command) => work.host.call_command(&request, command, &caller).await,
-        None => Err(format!(
-            "{} is not among the commands that `ask` may run.",
-            quote(name)
-        )
-        .into()),
-    };
-    let reply = reply.unwrap_or_else(|halt| Reply::refusal(&halt.into_refusal()));
+    let Ok(reply) = perform(&work.host, Opening::New(request), &caller, &Nobody, attempt).await;
+    let request = &reply.request;
     let given = if request.arguments.is_empty() {
         String::new()
     } else {
-        format!(" {}", json!(request.arguments))
+        format!(
+            " {}",
+            json!(
+                request
+                    .secrets
+                    .mask_arguments(&request.arguments, usize::MAX, usize::MAX)
+            )
+        )
     };
     let called = work.run.secrets.mask(&format!("{}{given}", request.tool));
     work.say(&escape(&format!(
@@ -217,6 +219,5 @@ async fn run_call(work: &Work, commands: &[Arc<Command>], call: &Value) -> (Stri
         clip(&called, 200),
         reply.ending.lines().next().unwrap_or_default()
     )));
-    let response = work.host.deliver(&request, &caller, &reply, None);
-    (response.text.into(), response.is_error)
+    reply.render(&work.host.runs).await
 }

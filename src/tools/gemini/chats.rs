@@ -41,8 +41,9 @@ impl Chats {
             .iter()
             .position(|(known, ..)| known == id)
             .and_then(|at| chats.remove(at));
-        let (id, _, chat) = found.ok_or_else(|| {
-            format!("there is no chat {}. The latest {MOST_CHATS} last until idle for an hour; start another with gemini_startChat", quote(id))
+        let (id, _, chat) = found.ok_or_else(|| Failure::NoSuchChat {
+            given: quote(id),
+            kept: MOST_CHATS,
         })?;
         chats.push_front((id, Instant::now(), chat.clone()));
         Ok(chat)

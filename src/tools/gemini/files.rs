@@ -2,22 +2,24 @@
 
 use std::collections::BinaryHeap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
-use super::repository::Repository;
 use crate::config::Snapshot;
+use crate::gemini::{Failure, FileFault};
+use crate::output::Secrets;
 use crate::paths::resolve;
+use crate::repository::Repository;
 use crate::sync::lock;
-use crate::text::quote;
 
 #[derive(Clone)]
 pub struct Project {
     pub root: PathBuf,
     own_files: Vec<PathBuf>,
     repository: Repository,
+    secrets: Arc<Secrets>,
 }
 
 /// Also their copies and backups, such as `.env-production`, `prod.env.bak` and `.env~`.
@@ -44,6 +46,7 @@ impl Project {
             own_files,
             repository: Repository::around(&root).await,
             root,
+            secrets: snapshot.secrets().clone(),
         }
     }
 
@@ -54,21 +57,28 @@ impl Project {
             .replace(std::path::MAIN_SEPARATOR, "/")
     }
 
+    pub fn refuse(&self, written: &str, fault: FileFault) -> Failure {
+        Failure::File {
+            path: self.secrets.quote(written),
+            fault,
+        }
+    }
+
     /// The real path of a file or folder that may be read.
-    pub fn admit(&self, written: &str) -> Result<PathBuf, String> {
-        let refuse = |why: &str| Err(format!("{} {why}", quote(written)));
+    pub fn admit(&self, written: &str) -> Result<PathBuf, Failure> {
+        let refuse = |fault| Err(self.refuse(written, fault));
         let Some(path) =
             resolve(&self.root.join(written)).filter(|path| path.starts_with(&self.root))
         else {
-            return refuse("is outside the project");
+            return refuse(FileFault::Outside);
         };
         let inside = path.strip_prefix(&self.root).unwrap_or(&path);
         if inside.iter().any(is_dotenv) || Path::new(written).file_name().is_some_and(is_dotenv) {
-            refuse("is a dotenv file, which is never sent")
+            refuse(FileFault::Dotenv)
         } else if self.own_files.contains(&path) {
-            refuse("is mcp-cli's config or its `envFile`, which are never sent")
+            refuse(FileFault::Own)
         } else if !path.exists() {
-            refuse("does not exist")
+            refuse(FileFault::Missing)
         } else if !self
             .walker(&path)
             .max_depth(Some(self.depth_of(&path)))
@@ -76,7 +86,7 @@ impl Project {
             .flatten()
             .any(|entry| entry.path() == path)
         {
-            refuse("is ignored by git, so it is never sent")
+            refuse(FileFault::Ignored)
         } else {
             Ok(path)
         }

@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 
 use super::files::Project;
 use crate::config::read_text;
+use crate::gemini::{Failure, FileFault};
 use crate::output::Secrets;
-use crate::text::{clip, count, quote};
+use crate::text::{clip, count};
 
 /// Less of a file than this tells a reader nothing, so later files are left out instead.
 const SMALLEST_SHARE: usize = 3000;
@@ -147,7 +148,7 @@ impl Selection {
         project: &Project,
         secrets: &Secrets,
         mut room: usize,
-    ) -> Result<Gathered, String> {
+    ) -> Result<Gathered, Failure> {
         let share = self.fair_share(room);
         let mut gathered = Gathered::default();
         let (mut unfitted, mut unreadable) = (Vec::new(), Vec::new());
@@ -174,11 +175,7 @@ impl Selection {
             );
             let wanted = lines.unwrap_or(1..=usize::MAX);
             if wanted.is_empty() || *wanted.start() == 0 || *wanted.start() > total.max(1) {
-                return Err(format!(
-                    "{} has {}; name a range within them",
-                    quote(&name),
-                    count(total, "line")
-                ));
+                return Err(project.refuse(&name, FileFault::OutOfRange(total)));
             }
             let (mut numbered, mut used, mut last) = (String::new(), overhead, wanted.start() - 1);
             let mut shortened = 0;

@@ -7,18 +7,18 @@ mod chats;
 mod files;
 mod gather;
 mod references;
-mod repository;
+
 mod research;
 
 use std::sync::Arc;
 
 use super::Tool;
 use super::input::Input;
-use crate::call::{Caller, Host, Reply, Showing, Waited, built_in_name};
+use crate::call::{self, AsAgent, Caller, Host, Reply, attend};
 use crate::config::ToolSet;
 use crate::gemini::Client;
 use crate::policy::{Halt, Request};
-use crate::runs::{Ending, Outcome, Run};
+use crate::runs::{Arrival, Ending, Hold, Outcome, Run};
 
 #[derive(Clone, Copy)]
 pub enum Action {
@@ -76,7 +76,7 @@ pub async fn ask_gemini(
         host,
         memory,
         request,
-        Input::check(&ask::tool(), &request.arguments)?,
+        Input::check(&ask::tool(), request)?,
         caller,
     )
     .await
@@ -90,62 +90,44 @@ pub async fn call(
     input: Input,
     caller: &Caller,
 ) -> Result<Reply, Halt> {
-    host.gate.admit_gemini(request)?;
-    let snapshot = &request.snapshot;
-    let run = host.runs.start_task(
-        &request.tool,
-        snapshot.top.reply_bytes(),
-        snapshot.secrets(),
-        |run| {
-            let (client, stop) = (
-                Client::new(&host.gemini, snapshot),
-                run.stop_signal().clone(),
-            );
-            let mut work = Work {
-                host: host.clone(),
-                memory: memory.clone(),
-                client,
-                input,
-                run,
-                caller_name: caller.client.clone(),
-            };
-            async move {
-                let result = match action {
-                    // It sees to its own stop, since a command that it has started must be stopped too.
-                    Action::Ask => Some(ask::answer(&mut work).await),
-                    Action::Research(task) => {
-                        stop.run_until_cancelled(research::perform(task, &mut work))
-                            .await
-                    }
-                    Action::Api(operation) => {
-                        stop.run_until_cancelled(api::perform(operation, &mut work))
-                            .await
-                    }
-                };
-                let ending = result.map_or(Ending::Stopped, |result| {
-                    result.map_or_else(Ending::Failed, |()| Ending::Done)
-                });
-                Outcome {
-                    tokens: work.client.tokens_spent(),
-                    ..ending.into()
-                }
-            }
-        },
-    );
-    let outcome = match caller.wait(&run, caller.hand_back, run.ended()).await {
-        Waited::Done(outcome) => outcome,
-        Waited::Cancelled => run.stop().await,
-        Waited::OutOfTime => {
-            host.record_later(request, caller, &run);
-            let (id, reader) = (host.runs.name(&run), built_in_name(snapshot, "read_output"));
-            let heading =
-                format!("still running: run={id}. Use {reader} with `wait` to get the answer.");
-            return Ok(Reply::success(
-                "still running",
-                vec![heading],
-                crate::call::Body::news(&run),
-            ));
+    let client = Client::new(&host.gemini, host.gate.admit_gemini(request)?);
+    host.journal.started(request, &caller.client).await;
+    let run = host.runs.tasks.start_work(request, |run| {
+        let work = Work {
+            host: host.clone(),
+            memory: memory.clone(),
+            client,
+            input,
+            run,
+            caller_name: caller.client.clone(),
+        };
+        carry_out(action, work)
+    });
+    let hold = Hold::new(run, Arrival::Started);
+    Ok(attend(host, request, caller, hold, call::Work::Answer, &AsAgent).await)
+}
+
+async fn carry_out(action: Action, mut work: Work) -> Outcome {
+    let stop = work.run.stop_signal().clone();
+    let result = match action {
+        // It sees to its own stop, since a command that it has started must be stopped too.
+        Action::Ask => Some(ask::answer(&mut work).await),
+        Action::Research(task) => {
+            stop.run_until_cancelled(research::perform(task, &mut work))
+                .await
+        }
+        Action::Api(operation) => {
+            stop.run_until_cancelled(api::perform(operation, &mut work))
+                .await
         }
     };
-    Ok(Reply::finished(&run, &outcome, Showing::Start))
+    let ending = match result {
+        Some(Ok(())) => Ending::Done,
+        Some(Err(failure)) => Ending::Failed(failure.to_string()),
+        None => Ending::Stopped,
+    };
+    Outcome {
+        tokens: work.client.tokens_spent(),
+        ..ending.into()
+    }
 }

@@ -10,9 +10,9 @@ use super::files::Project;
 use super::gather::{Gathered, Selection};
 use super::references::references;
 use crate::config::{Risk, object_schema, read_text};
-use crate::gemini::{Failure, Prompt, structured};
+use crate::gemini::{Failure, FileFault, Prompt, structured};
 use crate::paths::resolve;
-use crate::text::{clip, count, escape, quote};
+use crate::text::{clip, count, escape};
 use crate::tools::Tool;
 
 const DEFAULT_FILES: usize = 200;
@@ -91,7 +91,7 @@ pub fn tools() -> impl Iterator<Item = (Task, Tool)> {
 
 pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
     let question = match task {
-        Task::Validate => return validate(work, &Project::of(&work.client.snapshot).await),
+        Task::Validate => return validate(work).await,
         Task::Health => return health(work),
         Task::Directory => {
             "What does this folder hold, how is it laid out, and how do its parts fit together?"
@@ -122,10 +122,10 @@ pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
         )
     });
     let project = Project::of(&work.client.snapshot).await;
-    let gathering = tokio::task::spawn_blocking(move || {
+    let gathering = crate::sync::off_thread(move || {
         select(&project, &question, folder, task == Task::Deep)?.gather(&project, &secrets, room)
     });
-    let mut gathered = gathering.await.map_err(|error| error.to_string())??;
+    let mut gathered = gathering.await?;
     data["files"] = std::mem::take(&mut gathered.files).into();
 
     let prompt = Prompt {
@@ -156,10 +156,7 @@ fn select(
     if let Some((written, depth, most)) = folder {
         let path = project.admit(written.trim_start_matches('@'))?;
         if !path.is_dir() {
-            return Err(format!(
-                "{} is not a folder. Use quick_query for a file",
-                quote(&written)
-            ));
+            return Err(project.refuse(&written, FileFault::NotAFolder));
         }
         selection.add_folder(project, &path, depth, most);
         return Ok(selection);
@@ -170,9 +167,7 @@ fn select(
         reference.path.contains(['/', '.']) || project.root.join(&reference.path).exists()
     });
     if named.len() > MOST_REFERENCES {
-        return Err(format!(
-            "the prompt names more than the limit of {MOST_REFERENCES} paths. Name their folders instead"
-        ));
+        return Err(Failure::TooManyPaths(MOST_REFERENCES));
     }
     if named.is_empty() && may_search {
         selection.add_matching(project, question, SEARCHED_FILES);
@@ -180,7 +175,7 @@ fn select(
     for reference in named {
         match project
             .admit(&reference.path)
-            .map_err(|reason| format!("{reason}. Correct it, or drop its `@`"))?
+            .map_err(|failure| Failure::BadReference(failure.into()))?
         {
             folder if folder.is_dir() => {
                 selection.add_folder(project, &folder, None, DEFAULT_FILES)
@@ -191,27 +186,34 @@ fn select(
     Ok(selection)
 }
 
-fn validate(work: &Work, project: &Project) -> Result<(), Failure> {
-    for written in work.input.0["paths"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|path| path.as_str())
-    {
-        let verdict =
-            project
-                .admit(written.trim_start_matches('@'))
-                .and_then(|path| match read_text(&path) {
-                    _ if path.is_dir() => Ok("a folder".into()),
-                    Ok(text) => Ok(count(text.lines().count(), "line")),
-                    Err(error) => Err(format!("{} can't be read: {error}", quote(written))),
-                });
-        work.say(&verdict.map_or_else(
-            |reason| format!("no: {reason}"),
-            |what| format!("ok: {} ({what})", quote(written)),
-        ));
-    }
+async fn validate(work: &Work) -> Result<(), Failure> {
+    let project = Project::of(&work.client.snapshot).await;
+    let paths = work.input.0["paths"].clone();
+    let secrets = work.run.secrets.clone();
+    let verdicts = crate::sync::off_thread(move || {
+        let paths = paths
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|path| path.as_str());
+        let verdict = |written| match describe_path(&project, written) {
+            Ok(what) => format!("ok: {} ({what})", secrets.quote(written)),
+            Err(failure) => format!("no: {failure}"),
+        };
+        paths.map(verdict).collect::<Vec<_>>()
+    });
+    verdicts.await.iter().for_each(|verdict| work.say(verdict));
     Ok(())
+}
+
+fn describe_path(project: &Project, written: &str) -> Result<String, Failure> {
+    let path = project.admit(written.trim_start_matches('@'))?;
+    if path.is_dir() {
+        return Ok("a folder".into());
+    }
+    let text = read_text(&path)
+        .map_err(|error| project.refuse(written, FileFault::Unreadable(error.to_string())))?;
+    Ok(count(text.lines().count(), "line"))
 }
 
 fn health(work: &Work) -> Result<(), Failure> {
@@ -237,7 +239,7 @@ fn health(work: &Work) -> Result<(), Failure> {
     }
     readiness
         .map(drop)
-        .map_err(|reason| format!("Gemini is not ready: {reason}"))
+        .map_err(|failure| Failure::NotReady(failure.into()))
 }
 
 fn schema() -> serde_json::Value {

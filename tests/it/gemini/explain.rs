@@ -387,3 +387,25 @@ fn piped_text_is_passed_through_and_explained_with_no_config() {
     );
     project.pipe("", &["explain"]).exits(2).stderr.has("2>&1");
 }
+
+#[test]
+fn check_online_from_a_tool_call_passes_the_gate_and_is_logged() {
+    let stand_in = StandIn::new([Canned::parts(json!([{ "text": "{}" }]), "STOP")]);
+    let project = failing(&stand_in, json!({})).with("MCP_CLI_TOOL", "it");
+    project
+        .cli(&["check", "--online"])
+        .exits(2)
+        .stderr
+        .has("no person has approved");
+    project.cli(&["run", "it", "--explain"]).exits(2);
+    assert!(stand_in.requests().is_empty());
+    project.serve().finish();
+    project
+        .cli(&["check", "--online"])
+        .exits(0)
+        .stdout
+        .has("Gemini answered");
+    let log = project.audit();
+    assert_eq!([&log[0]["tool"], &log[2]["tool"]], ["check --online"; 2]);
+    assert_eq!([&log[0]["ok"], &log[2]["ok"]], [false, true]);
+}

@@ -45,6 +45,11 @@ impl Era {
     }
 }
 
+/// A person's agreement to a yes-or-no question.
+pub fn yes() -> Value {
+    json!({ "action": "accept", "content": { "answer": "Yes" } })
+}
+
 pub struct Reply {
     pub text: String,
     pub is_error: bool,
@@ -120,7 +125,7 @@ impl Client {
             }
         });
         let (questions, notifications, responses) = Default::default();
-        let answer = json!({ "action": "accept", "content": {} });
+        let answer = yes();
         let mut client = Self {
             pid,
             answer,

@@ -10,7 +10,7 @@ pub mod text_checks;
 
 use std::time::Duration;
 
-pub use client::{Client, Era, Reply};
+pub use client::{Client, Era, Reply, yes};
 pub use http_client::HttpServer;
 pub use project::Project;
 pub use stand_in::{Canned, StandIn};

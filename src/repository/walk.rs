@@ -5,12 +5,8 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::{DirEntry, WalkBuilder};
 
-use crate::config::repository_root;
-use crate::process::{Environment, Exit, Launch, find_program};
-use crate::runs::{Ending, run_unlisted};
-
-/// Ample for a path.
-const LONGEST_SETTING: usize = 64 * 1024;
+use super::git::ask_git;
+use super::repository_root;
 
 #[derive(Clone)]
 pub struct Repository {
@@ -54,7 +50,17 @@ impl Repository {
         &self,
         is_wanted: impl Fn(&DirEntry) -> bool + Send + Sync + 'static,
     ) -> WalkBuilder {
-        let (mut walker, excludes) = (WalkBuilder::new(&self.top), self.excludes.clone());
+        self.walker_from(&self.top, is_wanted)
+    }
+
+    /// Like `walker`, from a folder inside the repository, which is entered even if it is ignored.
+    pub(super) fn walker_from(
+        &self,
+        start: &Path,
+        is_wanted: impl Fn(&DirEntry) -> bool + Send + Sync + 'static,
+    ) -> WalkBuilder {
+        let mut walker = WalkBuilder::new(start);
+        let excludes = self.excludes.clone();
         walker
             .hidden(false)
             .ignore(false)
@@ -70,23 +76,8 @@ impl Repository {
     }
 }
 
-/// Git itself is asked, since its settings can come from anywhere. `git config` runs no hook.
 async fn setting(folder: &Path, key: &str, kind: &str) -> Option<String> {
-    let git = find_program("git", std::env::var_os("PATH").as_deref(), folder)
-        .filter(|git| git.is_absolute())?;
-    let launch = Launch {
-        shell: Some(vec![git.to_str()?.into()]),
-        words: ["config", "--type", kind, key].map(String::from).into(),
-        folder: folder.into(),
-        environment: Environment::default(),
-        sandbox: None,
-        interactive: false,
-    };
-    let (ending, output) = run_unlisted(&launch, LONGEST_SETTING).await.ok()?;
+    let printed = ask_git(folder, &["config", "--type", kind, key]).await?;
     // Warnings come before the value.
-    let value = String::from_utf8_lossy(&output)
-        .lines()
-        .last()
-        .map(String::from);
-    value.filter(|_| ending == Ending::Exited(Exit::Code(0)))
+    printed.lines().last().map(String::from)
 }

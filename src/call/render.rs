@@ -1,0 +1,178 @@
+//! Fits a reply into its size. The output gets what the other parts leave, and none of them can
+//! take more than a share.
+
+use std::sync::Arc;
+
+use super::{Body, Recorded, Showing};
+use crate::config::Snapshot;
+use crate::output::Masked;
+use crate::policy::Request;
+use crate::runs::{Run, Runs};
+use crate::sync::compute;
+use crate::text::count;
+
+/// Beside a page, whose size is fixed before they are written, the other parts get no more than this.
+const HEADING_OF_PAGE: usize = 500;
+const FOOTER_OF_PAGE: usize = 150;
+
+/// The most that the line takes which says where a page goes on.
+const ONWARD_BYTES: usize = 60;
+
+pub struct Response {
+    pub text: Masked,
+    pub is_error: bool,
+}
+
+/// A command of the same name wins.
+pub fn built_in_name(snapshot: &Snapshot, name: &str) -> String {
+    let mut name = name.to_owned();
+    while snapshot.command(&name).is_some() {
+        name.insert_str(0, "mcp_cli_");
+    }
+    name
+}
+
+/// How long the text of a `Body::Page` may be.
+pub fn page_room(request: &Request, run: &Run) -> usize {
+    let limit = run.reply_bytes;
+    let Shares { heading, footer } = Shares::beside_page(limit);
+    limit
+        - [heading, footer, notice(request, limit).len()]
+            .iter()
+            .map(|bytes| bytes + 1)
+            .sum::<usize>()
+}
+
+struct Shares {
+    heading: usize,
+    footer: usize,
+}
+
+impl Shares {
+    fn usual(limit: usize) -> Self {
+        Self {
+            heading: limit / 4,
+            footer: limit * 3 / 10,
+        }
+    }
+
+    fn beside_page(limit: usize) -> Self {
+        let usual = Self::usual(limit);
+        Self {
+            heading: usual.heading.min(HEADING_OF_PAGE),
+            footer: usual.footer.min(FOOTER_OF_PAGE),
+        }
+    }
+}
+
+/// Says why the config on disk isn't being served.
+fn notice(request: &Request, limit: usize) -> Masked {
+    match &request.snapshot.trouble {
+        Some(trouble) => request
+            .secrets
+            .mask(&format!("mcp-cli: {trouble}"))
+            .clipped(limit / 4),
+        None => Masked::default(),
+    }
+}
+
+impl Recorded {
+    pub async fn render(&self, runs: &Runs) -> Response {
+        let Request {
+            snapshot,
+            secrets,
+            tool,
+            ..
+        } = &self.request;
+        let limit = match (self.run(), snapshot.command(tool)) {
+            (Some(run), _) => run.reply_bytes,
+            (None, Some(command)) => command.reply_bytes(),
+            (None, None) => snapshot.top.reply_bytes(),
+        };
+        let notice = notice(&self.request, limit);
+        let shares = match self.body {
+            Body::None if self.footer.is_empty() => Shares {
+                heading: limit - notice.len() - 1,
+                footer: 0,
+            },
+            Body::Page { .. } => Shares::beside_page(limit),
+            _ => Shares::usual(limit),
+        };
+        let part = |lines: &[String], share: usize| match lines {
+            [] => Masked::default(),
+            _ => secrets.mask(&lines.join("\n")).clipped(share),
+        };
+        let heading = part(&self.heading, shares.heading);
+        let footer = part(&self.footer, shares.footer);
+        let others = [&heading, &footer, &notice]
+            .into_iter()
+            .filter(|part| !part.is_empty());
+        let room = limit.saturating_sub(others.map(|part| part.len() + 1).sum());
+        let mut body = match &self.body {
+            Body::None => Masked::default(),
+            Body::Page { text, .. } => text.clone(),
+            Body::Output {
+                run,
+                first_line,
+                showing,
+            } => {
+                let is_from_start = *showing != Showing::News || *first_line == 1;
+                let whole = is_from_start
+                    .then(|| run.transcript().short_text(room))
+                    .flatten();
+                match whole {
+                    Some(whole) => whole,
+                    None => {
+                        self.part_of_output(runs, run, *first_line, *showing, room)
+                            .await
+                    }
+                }
+            }
+        };
+        if body.trim().is_empty() && heading.is_empty() {
+            body = secrets.mask("(no output)");
+        }
+        Response {
+            text: Masked::stack([heading, body, footer, notice]),
+            is_error: self.is_error,
+        }
+    }
+
+    async fn part_of_output(
+        &self,
+        runs: &Runs,
+        run: &Arc<Run>,
+        first_line: u64,
+        showing: Showing,
+        room: usize,
+    ) -> Masked {
+        let view = run.transcript().view();
+        let id = runs.names.assign(run);
+        let reader = built_in_name(&self.request.snapshot, "read_output");
+        let size = format!(
+            "{}, {}",
+            count(view.lines(), "line"),
+            count(view.bytes(), "byte")
+        );
+        let mut pointer = format!("run={id}: {size}. {reader} shows more, by range or search.");
+        if pointer.len() > room / 3 {
+            pointer = format!("run={id}");
+        }
+        let left = room.saturating_sub(pointer.len() + 1);
+        let secrets = self.request.secrets.clone();
+        let pointer = secrets.mask(&pointer);
+        let failed = run.outcome().is_some_and(|outcome| !outcome.succeeded);
+        compute(move || {
+            if showing == Showing::Start {
+                let page = view.page(1..=u64::MAX, 0, left.saturating_sub(ONWARD_BYTES));
+                let onward = secrets.mask(&page.onward().unwrap_or_default());
+                return Masked::stack([pointer, page.text, onward]).clipped(room);
+            }
+            match view.excerpt(first_line, left, failed) {
+                (whole, true) if showing == Showing::News => whole,
+                (excerpt, _) => Masked::stack([pointer, excerpt]).clipped(room),
+            }
+        })
+        .await
+    }
+}

@@ -1,0 +1,163 @@
+//! Reading one process's output, from its start to the end of everything that it started.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::{Child, Exit};
+
+/// How long output may keep coming after the main process has gone, as from `> >(tee log)`.
+const DRAIN: Duration = Duration::from_millis(50);
+
+/// The most that a pipe can hold, and so that the main process can have left unread.
+const PIPE_BYTES: usize = 1024 * 1024;
+
+/// A quiet command costs the first size; a flood grows its buffer to the second.
+const FIRST_READ: usize = 4 * 1024;
+const LARGEST_READ: usize = 256 * 1024;
+
+/// Silent leftovers are looked for ever more seldom, from the first pause up to the second.
+const FIRST_LOOK: Duration = Duration::from_millis(10);
+const SLOWEST_LOOK: Duration = Duration::from_secs(30);
+
+/// Where output goes.
+pub trait Sink: Send {
+    fn write(&mut self, bytes: &[u8]);
+
+    /// Until this resolves nothing more is read, so the command waits too.
+    fn room(&mut self) -> impl Future<Output = ()> + Send {
+        async {}
+    }
+}
+
+impl<Write: FnMut(&[u8]) + Send> Sink for Write {
+    fn write(&mut self, bytes: &[u8]) {
+        self(bytes);
+    }
+}
+
+pub struct Pump {
+    child: Child,
+    reader: Reader,
+}
+
+struct Reader {
+    buffer: Vec<u8>,
+    open: bool,
+}
+
+impl Reader {
+    /// Never resolves once the output has closed.
+    async fn next(&mut self, child: &Child, sink: &mut impl Sink) -> usize {
+        if !self.open {
+            return std::future::pending().await;
+        }
+        let length = child.read(&mut self.buffer).await;
+        self.open = length > 0;
+        if self.open {
+            sink.write(&self.buffer[..length]);
+        }
+        if length == self.buffer.len() && length < LARGEST_READ {
+            self.buffer.resize(length * 4, 0);
+            if self.buffer.len() == LARGEST_READ {
+                child.widen_output();
+            }
+        }
+        length
+    }
+
+    async fn read_for_ever(
+        &mut self,
+        child: &Child,
+        sink: &mut impl Sink,
+    ) -> std::convert::Infallible {
+        loop {
+            sink.room().await;
+            if self.next(child, sink).await > FIRST_READ {
+                // A flood is always ready, and would keep other requests waiting.
+                tokio::task::yield_now().await;
+            }
+        }
+    }
+}
+
+impl Pump {
+    pub fn new(child: Child) -> Self {
+        Self {
+            child,
+            reader: Reader {
+                buffer: vec![0; FIRST_READ],
+                open: true,
+            },
+        }
+    }
+
+    /// Passes output to `sink` until the main process exits. If `interruption` resolves first,
+    /// everything is stopped, and its value is the error.
+    pub async fn follow<Reason>(
+        &mut self,
+        interruption: impl Future<Output = Reason>,
+        mut sink: impl Sink,
+    ) -> Result<Exit, Reason> {
+        let Self { child, reader } = self;
+        let end = async {
+            tokio::select! {
+                biased;
+                exit = child.wait() => Ok(exit),
+                reason = interruption => {
+                    child.stop().await;
+                    Err(reason)
+                }
+            }
+        };
+        let ending = tokio::select! {
+            biased;
+            ending = end => ending,
+            never = reader.read_for_ever(child, &mut sink) => match never {},
+        };
+        let deadline = Instant::now() + DRAIN;
+        let mut drained = 0;
+        while reader.open && (drained <= PIPE_BYTES || Instant::now() < deadline) {
+            tokio::select! {
+                biased;
+                length = reader.next(child, &mut sink) => drained += length,
+                () = sleep_until(deadline) => break,
+            }
+        }
+        ending
+    }
+
+    /// Waits for what the command left behind with its output still attached, and stops it at
+    /// `interruption`. Its output is read and dropped, or it would block, or die of SIGPIPE.
+    pub async fn outlast_writers(&mut self, interruption: impl Future) {
+        let Self { child, reader } = self;
+        let closed = async {
+            while reader.open {
+                reader.next(child, &mut |_: &[u8]| {}).await;
+                tokio::task::yield_now().await;
+            }
+        };
+        tokio::select! {
+            biased;
+            () = closed => {}
+            _ = interruption => child.stop().await,
+        }
+    }
+
+    /// Resolves when nothing that the command started is left.
+    pub async fn deserted(&self) {
+        let mut pause = FIRST_LOOK;
+        while self.child.has_leftovers().await {
+            sleep(pause).await;
+            pause = SLOWEST_LOOK.min(pause * 2);
+        }
+    }
+
+    pub async fn stop(&self) {
+        self.child.stop().await;
+    }
+
+    pub async fn clean_up(self) {
+        self.child.clean_up().await;
+    }
+}

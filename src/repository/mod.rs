@@ -1,0 +1,10 @@
+//! The project's files, as git sees them.
+
+mod changes;
+mod git;
+mod root;
+mod walk;
+
+pub use changes::{FileChange, FileWatch};
+pub use root::repository_root;
+pub use walk::Repository;
