@@ -72,7 +72,9 @@ fn form(question: &Question) -> ElicitRequestParams {
         }),
         None => {
             let choices = EnumSchema::builder(vec!["No".into(), "Yes".into()]);
-            schema.required_enum_schema(ANSWER_FIELD, choices.title("Go ahead?").build())
+            // VS Code shows the title in bold beside the choices, where it stays as the rest scrolls.
+            let title = question.headline().replace('`', "");
+            schema.required_enum_schema(ANSWER_FIELD, choices.title(title).build())
         }
     };
     ElicitRequestParams::FormElicitationParams {
