@@ -1,26 +1,17 @@
-//! Turns a command's bytes into clean, masked text, keeps it, and picks what to show. Synchronous.
+//! What becomes of a command's bytes. It is all synchronous, and each part imports only those
+//! before it here.
 
-mod block;
-mod clean;
-mod clues;
-mod excerpt;
-mod filter;
-mod log;
-mod mask;
-mod page;
-mod ranking;
+/// What a line's words say, which both keeping and showing go by.
 mod rules;
-mod secret_names;
-mod secrets;
-mod store;
-mod transcript;
-mod view;
 
-pub use clean::clean;
-pub use mask::{Masked, MaskedJson, Quoted};
-pub use page::{Page, search_pattern};
-pub use secret_names::{is_secret_argument, is_secret_name, secret_arguments};
-pub use secrets::Secrets;
-pub use store::Store;
-pub use transcript::{Echo, Position, Transcript};
-pub use view::View;
+mod filter;
+
+mod keep;
+
+mod show;
+
+pub use filter::{
+    Masked, MaskedJson, Quoted, Secrets, is_secret_argument, is_secret_name, secret_arguments,
+};
+pub use keep::{Echo, Position, Store, Transcript, View};
+pub use show::{Page, search_pattern};

@@ -2,49 +2,17 @@
 
 use std::sync::Arc;
 
-use super::block::{Block, count_lines};
+use super::block::Block;
 use super::clues::Clues;
+use super::section::Section;
 
 pub struct View {
-    pub(super) blocks: Vec<Arc<Block>>,
-    pub(super) clues: Clues,
-}
-
-/// Neighbouring lines. The first and the last may be parts of longer ones.
-#[derive(Clone)]
-pub(super) struct Section {
-    pub first_line: u64,
-    pub text: String,
-}
-
-impl Section {
-    pub fn lines(&self) -> impl Iterator<Item = (u64, &str)> {
-        (self.first_line..).zip(self.text.split_terminator('\n'))
-    }
-
-    pub fn newlines(&self) -> u64 {
-        count_lines(self.text.as_bytes())
-    }
-
-    /// Where line `number` starts, or the end of the text.
-    pub fn offset_of(&self, number: u64) -> usize {
-        let Some(skipped) = number.checked_sub(self.first_line + 1) else {
-            return 0;
-        };
-        memchr::memchr_iter(b'\n', self.text.as_bytes())
-            .nth(skipped as usize)
-            .map_or(self.text.len(), |at| at + 1)
-    }
-
-    pub fn starting_at(mut self, number: u64) -> Self {
-        self.text.drain(..self.offset_of(number));
-        self.first_line = self.first_line.max(number);
-        self
-    }
+    pub(in crate::output) blocks: Vec<Arc<Block>>,
+    pub(in crate::output) clues: Clues,
 }
 
 impl View {
-    pub(super) fn new(blocks: Vec<Arc<Block>>, clues: Clues) -> Self {
+    pub(in crate::output) fn new(blocks: Vec<Arc<Block>>, clues: Clues) -> Self {
         Self { blocks, clues }
     }
 
@@ -73,14 +41,14 @@ impl View {
     }
 
     /// The blocks that may hold line `number` or later ones.
-    pub(super) fn blocks_from(&self, number: u64) -> &[Arc<Block>] {
+    pub(in crate::output) fn blocks_from(&self, number: u64) -> &[Arc<Block>] {
         &self.blocks[self
             .blocks
             .partition_point(|block| block.next_line < number)..]
     }
 
     /// Reads neighbouring blocks as one text.
-    pub(super) fn join(blocks: &[Arc<Block>]) -> Section {
+    pub(in crate::output) fn join(blocks: &[Arc<Block>]) -> Section {
         let mut text = String::with_capacity(blocks.iter().map(|block| block.length).sum());
         let mut buffer = Vec::new();
         for block in blocks {
@@ -97,7 +65,7 @@ impl View {
     }
 
     /// The kept text from line `number` on, a block at a time.
-    pub(super) fn sections_from(&self, number: u64) -> impl Iterator<Item = Section> {
+    pub(in crate::output) fn sections_from(&self, number: u64) -> impl Iterator<Item = Section> {
         self.blocks_from(number)
             .chunks(1)
             .map(move |block| Self::join(block).starting_at(number))

@@ -7,8 +7,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use super::excerpt::Line;
-use super::rules;
+use crate::output::rules;
 
 /// Later lines of a shape fade as their number among them, to this power; and likewise of a family.
 const REPEAT_FADE: f32 = 0.25;
@@ -50,6 +49,11 @@ const ROUTINE_IN_BLOCK: f32 = 300.0;
 
 /// What errors keep of their worth when the command succeeded after all.
 const DESPITE_SUCCESS: f32 = 0.6;
+
+pub(super) struct Line<'a> {
+    pub number: u64,
+    pub text: &'a str,
+}
 
 struct Traits {
     severity: f32,

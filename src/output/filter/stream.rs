@@ -14,7 +14,7 @@ const LONGEST_TOKEN: usize = 8 * 1024;
 
 const LONGEST_ESCAPE_CODE: usize = 256;
 
-pub(super) struct Filter {
+pub struct Filter {
     secrets: Arc<Secrets>,
     masker: Masker,
     unfinished: Vec<u8>,

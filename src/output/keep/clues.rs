@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::block::count_lines;
-use super::rules;
-use super::view::Section;
+use super::section::Section;
+use crate::output::rules;
 
 const BYTES_BEFORE: usize = 768;
 const BYTES_AFTER: usize = 2048;
@@ -18,7 +18,7 @@ const MOST_CLUES: usize = 64;
 const MOST_SHAPES: usize = 16 * 1024;
 
 #[derive(Clone, Default)]
-pub(super) struct Clues {
+pub(in crate::output) struct Clues {
     found: Vec<(f32, Arc<Section>)>,
     shapes: Arc<HashSet<u64>>,
     /// The severity of a clue that the end of its block cut short.

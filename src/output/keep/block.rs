@@ -8,10 +8,10 @@ use crate::stderr;
 use crate::sync::lock;
 
 /// The unit of storage, and the most output that a live run holds in memory.
-pub(super) const BLOCK_BYTES: usize = 256 * 1024;
+pub(in crate::output) const BLOCK_BYTES: usize = 256 * 1024;
 
 /// Whole lines, unless one is longer than a block.
-pub(super) struct Block {
+pub(in crate::output) struct Block {
     pub first_line: u64,
     /// The line that the byte after this block belongs to.
     pub next_line: u64,
@@ -20,7 +20,7 @@ pub(super) struct Block {
     pub place: Place,
 }
 
-pub(super) enum Place {
+pub(in crate::output) enum Place {
     Memory(String),
     Disk(Slot),
 }
@@ -49,19 +49,19 @@ impl Block {
     }
 }
 
-pub(super) fn count_lines(text: &[u8]) -> u64 {
+pub(in crate::output) fn count_lines(text: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', text).count() as u64
 }
 
 /// The file has no name, so it goes when the server does.
-pub(super) struct SpillFile {
+pub(in crate::output) struct SpillFile {
     file: Mutex<Option<File>>,
     free: Mutex<Vec<u16>>,
     complained: Once,
 }
 
 /// One block's place in the file, free again once nothing reads it.
-pub(super) struct Slot {
+pub(in crate::output) struct Slot {
     file: Arc<SpillFile>,
     index: u16,
 }

@@ -18,7 +18,7 @@ const FULL_KEY_LINE: usize = 60;
 
 /// Text that has been through the masker: the only kind that may leave the server.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
-pub struct Masked(pub(super) String);
+pub struct Masked(pub(in crate::output) String);
 
 impl Masked {
     /// Joins the parts that aren't empty, each starting on a line of its own.

@@ -5,8 +5,8 @@ use std::ops::{Range, RangeInclusive};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::block::count_lines;
-use super::{Masked, View};
+use crate::output::keep::count_lines;
+use crate::output::{Masked, View};
 use crate::text::clip;
 
 const CONTEXT_LINES: u64 = 2;

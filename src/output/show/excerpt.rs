@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::view::Section;
-use super::{Masked, View, ranking, rules};
+use super::ranking::{self, Line};
+use crate::output::keep::Section;
+use crate::output::{Masked, View, rules};
 
 /// Output within these bounds is ranked whole. Past them, its start, its clues and its end are.
 const RANKED_BLOCKS: usize = 8;
@@ -13,11 +14,6 @@ const START_LINES: u64 = 500;
 
 /// A longer line is shortened, unless lines are so few that there is room.
 const LONG_LINE: usize = 360;
-
-pub(super) struct Line<'a> {
-    pub number: u64,
-    pub text: &'a str,
-}
 
 impl View {
     /// The lines from `first` on, in at most `limit` bytes; and whether that is all of them.
@@ -43,7 +39,7 @@ impl View {
         let unbroken = 1 + pairs
             .take_while(|pair| pair[0].end() == pair[1].offset)
             .count();
-        let for_limit = 2 + limit / super::block::BLOCK_BYTES;
+        let for_limit = 2 + limit / crate::output::keep::BLOCK_BYTES;
         let wanted = if blocks.len() <= RANKED_BLOCKS {
             RANKED_BLOCKS
         } else {

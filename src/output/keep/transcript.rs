@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use regex::Regex;
 
-use super::filter::Filter;
 use super::log::{Log, last_line};
-use super::{Masked, Secrets, Store, View};
+use super::{Store, View};
+use crate::output::filter::Filter;
+use crate::output::{Masked, Secrets};
 
 /// How far back a watched pattern can begin.
 const LONGEST_MATCH: usize = 64 * 1024;
