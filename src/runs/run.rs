@@ -115,6 +115,11 @@ impl Run {
         self.activity.send_replace(());
     }
 
+    /// Adds a line of the server's own between two commands' output.
+    pub(super) fn note(&self, line: &str) {
+        self.transcript().note(&self.secrets.mask(line));
+    }
+
     pub fn outcome(&self) -> Option<Arc<Outcome>> {
         self.outcome.borrow().clone()
     }
@@ -175,7 +180,8 @@ impl Run {
     pub fn take_new(&self) -> Option<u64> {
         let now = self.transcript().position();
         let before = lock(&self.shown).replace(now).unwrap_or(Position::START);
-        (before != now).then_some(before.line)
+        let redrawn = self.transcript().take_redrawn();
+        (before != now).then_some(before.line.min(redrawn.unwrap_or(u64::MAX)))
     }
 
     pub(super) fn mark_launched(&self) {

@@ -107,7 +107,7 @@ impl Sequence<'_> {
         let command = step.plan().command().clone();
         let name = &command.name;
         let began = Instant::now();
-        self.run.transcript().note(&format!("--- {name} ---"));
+        self.run.note(&format!("--- {name} ---"));
         let first_line = self.run.transcript().position().line;
         let outcome = match command.mode {
             Mode::Foreground => self.perform(step.open(), outer).await,
@@ -172,7 +172,6 @@ impl Sequence<'_> {
                 let limit = self.run.reply_bytes / 3;
                 let (output, _) = compute(move || view.excerpt(first_line, limit, true)).await;
                 self.run
-                    .transcript()
                     .note(&format!("--- {}, meanwhile ---", step.run.tool));
                 self.run.write(output.as_bytes());
             }

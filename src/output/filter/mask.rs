@@ -4,17 +4,13 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::{Deref, Range};
 
-use super::clean;
-use super::secrets::{Found, Secrets};
+use super::clean::clean;
+use super::private_key::Key;
+use super::scanner::Found;
+use super::secrets::Secrets;
 use crate::text::clip;
 
 const MASK: &str = "[masked]";
-
-/// Base64 runs shorter than this, outside a key's last line, are taken for words.
-const SHORTEST_KEY_RUN: usize = 16;
-
-/// Keys are wrapped at 64 characters or more.
-const FULL_KEY_LINE: usize = 60;
 
 /// Text that has been through the masker: the only kind that may leave the server.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
@@ -117,7 +113,8 @@ impl Secrets {
     pub fn blank_out_in_json(text: &str) -> String {
         let pairs = regex::Regex::new(r#""([A-Za-z0-9_]+)"\s*:\s*"((?:[^"\\\n]|\\.)*)"#)
             .expect("a valid pattern");
-        let secrets = Self::default().with(pairs.captures_iter(text).map(|pair| {
+        let secrets = Self::default();
+        secrets.learn(pairs.captures_iter(text).map(|pair| {
             let (_, [name, value]) = pair.extract();
             (name, value)
         }));
@@ -157,8 +154,7 @@ impl Secrets {
 /// What masking must remember from one stretch of lines to the next.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Masker {
-    /// Inside a private key: how many more lines without key material it may have (headers, blanks).
-    key_slack: Option<u8>,
+    key: Key,
 }
 
 impl Masker {
@@ -181,17 +177,15 @@ impl Masker {
     /// The secret parts of `text`: in order, and apart from each other.
     pub fn ranges(&mut self, secrets: &Secrets, text: &str) -> Vec<Range<usize>> {
         let mut ranges = Vec::new();
-        let mut key_end = self.follow_key(text, 0, &mut ranges);
-        for found in secrets.find(text) {
-            match found {
-                Found::Secret(range) => ranges.push(range),
-                Found::KeyHeader(end) if end >= key_end => {
-                    self.key_slack = Some(5);
-                    key_end = self.follow_key(text, end, &mut ranges);
-                }
-                Found::KeyHeader(_) => {}
+        let mut key_end = self.key.follow(text, 0, &mut ranges);
+        secrets.find(text, &mut |found| match found {
+            Found::Secret(range) => ranges.push(range),
+            Found::KeyHeader(end) if end >= key_end => {
+                self.key = Key::AFTER_HEADER;
+                key_end = self.key.follow(text, end, &mut ranges);
             }
-        }
+            Found::KeyHeader(_) => {}
+        });
         ranges.sort_unstable_by_key(|range| range.start);
         ranges.dedup_by(|next, kept| {
             let overlaps = next.start <= kept.end;
@@ -201,43 +195,5 @@ impl Masker {
             overlaps
         });
         ranges
-    }
-
-    /// Marks key material from `at` on, and returns where the key ends. Only base64 is taken,
-    /// since the lines may carry a prefix, and source code may name the header with no key after it.
-    fn follow_key(&mut self, text: &str, mut at: usize, ranges: &mut Vec<Range<usize>>) -> usize {
-        let is_base64 = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=' | '\\');
-        while let Some(slack) = self.key_slack.filter(|_| at < text.len()) {
-            let rest = &text[at..];
-            let stop = rest.match_indices(['\n', '-']).find(|(index, found)| {
-                *found == "\n"
-                    || rest[*index..].starts_with("-----END")
-                    || rest[*index..].starts_with("-----BEGIN")
-            });
-            let line = &rest[..stop.map_or(rest.len(), |(index, _)| index)];
-            let before = ranges.len();
-            let (mut start, mut has_material) = (at, false);
-            for piece in line.split_inclusive(|c| !is_base64(c)) {
-                let run = piece.trim_end_matches(|c| !is_base64(c));
-                // A diff's `+` is base64 too.
-                let is_whole = run.len() % 4 == 0 || run.len() % 4 == 1 && run.starts_with('+');
-                let is_last = start + run.len() == at + line.trim_end().len();
-                let ends_key = (slack == 0 || has_material) && is_whole && is_last;
-                has_material |= run.len() >= FULL_KEY_LINE;
-                if run.len() >= SHORTEST_KEY_RUN || ends_key && !run.is_empty() {
-                    ranges.push(start..start + run.len());
-                }
-                start += piece.len();
-            }
-            at += line.len();
-            self.key_slack = match stop {
-                Some((_, "-")) => None,
-                _ if has_material => Some(0),
-                _ if ranges.len() > before && slack > 0 => Some(slack),
-                _ => slack.checked_sub(1),
-            };
-            at += usize::from(matches!(stop, Some((_, "\n"))));
-        }
-        at
     }
 }

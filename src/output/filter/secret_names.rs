@@ -1,7 +1,6 @@
-//! Which variables and arguments hold a secret, going by their names and values.
+//! Which variables and arguments hold a secret, going by their names.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use serde_json::Value;
 
@@ -25,10 +24,7 @@ const EXCEPTIONS: [(&str, bool); 8] = [
     ("PUBLISHABLE_KEY", false),
 ];
 
-const STOCK_VALUES: &str = "admin changeme default development disabled enabled example false guest localhost \
-    mariadb mysql none optional pass password postgres production required root secret test testing true";
-
-fn is_in(list: &str, word: &str) -> bool {
+pub(super) fn is_in(list: &str, word: &str) -> bool {
     list.split(' ')
         .any(|listed| listed.eq_ignore_ascii_case(word))
 }
@@ -81,20 +77,4 @@ pub fn secret_arguments<'a>(
         .filter(|(name, _)| is_secret_argument(name))
         .flat_map(texts)
         .collect()
-}
-
-pub(super) fn is_stock_value(value: &str) -> bool {
-    is_in(STOCK_VALUES, value)
-}
-
-pub(super) fn is_ordinary_value(value: &str) -> bool {
-    let looks_random = value.contains(char::is_uppercase)
-        && value.contains(char::is_numeric)
-        && !value.contains('.');
-    let path = Path::new(value);
-    let is_path = ["./", "../", "~/"]
-        .iter()
-        .any(|start| value.starts_with(start))
-        || path.is_absolute() && (!looks_random && path.iter().count() > 2 || path.exists());
-    is_path || is_stock_value(value)
 }

@@ -1,312 +1,183 @@
-//! What counts as a secret, and where one lies in a text.
+//! The secrets that are known. They only ever grow, so a value that was rotated out stays masked.
 
-use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
-use regex::bytes::{Regex, RegexBuilder};
+use super::private_key::HEADER_WORDS;
+use super::scanner::{Found, Scanner, Trigger};
+use super::secret_values::secrets_in;
+use super::shapes::{SHAPES, start_of_unfinished};
+use super::spelling::{LONGEST_ESCAPE, Secret};
+use crate::sync::lock;
 
-use super::secret_names::{is_ordinary_value, is_secret_name, is_stock_value};
+/// A scanner filters on as many bytes as its shortest needle has, this many at most. With short
+/// needles among the long ones, it stops so often that two scanners are quicker than one.
+const LONG_NEEDLE: usize = 4;
 
-/// A well-known kind of token: how it starts, and the pattern of the whole.
-/// Where the pattern has a group, only the group is secret.
-struct Shape {
-    starts: &'static [&'static str],
-    pattern: &'static str,
-    /// The start also occurs inside ordinary words, as `sk-` does in `task-`.
-    begins_word: bool,
+/// Files that may come to hold new secrets at any time.
+pub trait SecretSource: Send {
+    /// Teaches `secrets` whatever has changed since the last call.
+    fn report_changes(&mut self, secrets: &Secrets);
 }
 
-const fn shape(starts: &'static [&'static str], pattern: &'static str, begins_word: bool) -> Shape {
-    Shape {
-        starts,
-        pattern,
-        begins_word,
-    }
-}
-
-const SHAPES: [Shape; 15] = [
-    shape(
-        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"],
-        r"gh._\w{30,}",
-        false,
-    ),
-    shape(&["github_pat_"], r"github_pat_\w{30,}", false),
-    shape(&["glpat-"], r"glpat-[\w-]{20,}", false),
-    shape(&["AKIA", "ASIA"], r"A[KS]IA[A-Z0-9]{16}\b", true),
-    shape(&["AIza"], r"AIza[\w-]{30,}", false),
-    shape(&["AQ.", "ya29."], r"\w+\.(?:c\.)?[\w-]{30,}", true),
-    shape(&["xox"], r"xox[abeprs]-[\w-]{10,}", false),
-    shape(
-        &["sk-"],
-        r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})",
-        true,
-    ),
-    shape(
-        &["sk_live_", "rk_live_", "sk_test_"],
-        r"\w{8}[A-Za-z0-9]{16,}",
-        false,
-    ),
-    shape(&["npm_", "hf_"], r"[a-z]+_[A-Za-z0-9]{30,}", true),
-    shape(&["pypi-Ag"], r"pypi-[\w-]{40,}", false),
-    shape(&["eyJ"], r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*", true),
-    shape(
-        &["slack.com/services/"],
-        r"slack\.com/services/([\w/]{30,})",
-        false,
-    ),
-    shape(
-        &[";Password=", "; Password=", ";password=", ";Pwd="],
-        r#"; ?\w+=([^\s;"']+)"#,
-        false,
-    ),
-    shape(&["://"], r#"://[^\s/:@]*:([^\s/"]+)@"#, false),
-];
-
-const KEY_HEADER: &str = "PRIVATE KEY";
-
-/// Shorter values match too much ordinary text to be hidden.
-const SHORTEST_SECRET: usize = 6;
-
-pub(super) enum Found {
-    Secret(Range<usize>),
-    /// A private key's first line, which ends here.
-    KeyHeader(usize),
-}
-
-#[derive(Clone, Copy)]
-enum Trigger {
-    Value,
-    Shape(usize),
-    KeyHeader,
-}
-
-/// The values to hide, besides the well-known shapes.
 #[derive(Default)]
 pub struct Secrets {
-    values: Vec<String>,
-    scanner: OnceLock<Scanner>,
+    /// Where these are one call's own: the server's, which apply too.
+    shared: Option<Arc<Secrets>>,
+    known: Mutex<Arc<Known>>,
+    source: Mutex<Option<Box<dyn SecretSource>>>,
+}
+
+#[derive(Default)]
+struct Known {
+    texts: BTreeSet<String>,
+    index: OnceLock<Index>,
+}
+
+struct Index {
+    secrets: Vec<Secret>,
+    scanners: Vec<Scanner>,
 }
 
 impl Secrets {
-    /// These secrets, and the values of those variables that look secret.
-    /// Text is masked by the line, so each line of a value counts alone.
-    pub fn with<'a>(&self, variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let secret = |(name, value): (&str, &'a str)| {
-            if is_secret_name(name) && !is_ordinary_value(value) {
-                Some(value)
-            } else {
-                password_with_slash(value)
-            }
-        };
-        let lines = variables
-            .into_iter()
-            .filter_map(secret)
-            .flat_map(str::lines)
-            .map(str::trim);
-        let lines =
-            lines.filter(|line| line.len() >= SHORTEST_SECRET && !line.starts_with("-----"));
-        let mut values: Vec<_> = lines
-            .map(String::from)
-            .chain(self.values.iter().cloned())
-            .collect();
-        values.sort_unstable();
-        values.dedup();
+    /// For one call, whose own secrets are forgotten with it.
+    pub fn beside(shared: Arc<Self>) -> Self {
         Self {
-            values,
-            scanner: OnceLock::new(),
+            shared: Some(shared),
+            ..Self::default()
         }
     }
 
-    pub(super) fn longest(&self) -> usize {
-        self.values.iter().map(String::len).max().unwrap_or(0)
+    /// Takes whatever is secret in these variables.
+    pub fn learn<'a>(&self, variables: impl IntoIterator<Item = (&'a str, &'a str)>) {
+        self.add(
+            variables
+                .into_iter()
+                .flat_map(|(name, value)| secrets_in(name, value)),
+        );
     }
 
-    /// Everything secret in `text`. Finds may overlap, and only key headers come in order.
-    pub(super) fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Found> + 'a {
-        // A scanner filters on as many bytes as its shortest needle has, four at most. With all the
-        // needles in one, it stops so often that it takes twice as long as these two together.
-        static SHORT: LazyLock<Scanner> =
-            LazyLock::new(|| Scanner::new(shape_starts().filter(|(start, _)| start.len() < 4)));
-        let long = self.scanner.get_or_init(|| {
-            let values = self
-                .values
-                .iter()
-                .map(|value| (value.as_str(), Trigger::Value));
-            let starts = shape_starts().filter(|(start, _)| start.len() >= 4);
-            Scanner::new(
-                starts
-                    .chain([(KEY_HEADER, Trigger::KeyHeader)])
-                    .chain(values),
-            )
+    /// The same for a file in UTF-16, which `cat` shows with a NUL, and so a space, between characters.
+    pub fn learn_spaced_out<'a>(&self, variables: impl IntoIterator<Item = (&'a str, &'a str)>) {
+        let spaced_out = |text: String| text.chars().flat_map(|c| [' ', c]).skip(1).collect();
+        self.add(
+            variables
+                .into_iter()
+                .flat_map(|(name, value)| secrets_in(name, value))
+                .map(spaced_out),
+        );
+    }
+
+    /// Replaces the source, and learns what it holds now.
+    pub fn follow(&self, mut source: Box<dyn SecretSource>) {
+        source.report_changes(self);
+        *lock(&self.source) = Some(source);
+    }
+
+    pub fn refresh(&self) {
+        let secrets = self.shared.as_deref().unwrap_or(self);
+        if let Some(source) = &mut *lock(&secrets.source) {
+            source.report_changes(secrets);
+        }
+    }
+
+    fn add(&self, texts: impl Iterator<Item = String>) {
+        let mut known = lock(&self.known);
+        let new: Vec<_> = texts.filter(|text| !known.texts.contains(text)).collect();
+        if !new.is_empty() {
+            let texts = known.texts.iter().cloned().chain(new).collect();
+            *known = Arc::new(Known {
+                texts,
+                index: OnceLock::new(),
+            });
+        }
+    }
+
+    fn all_known(&self) -> impl Iterator<Item = Arc<Known>> {
+        self.shared
+            .as_deref()
+            .into_iter()
+            .chain([self])
+            .map(|secrets| lock(&secrets.known).clone())
+    }
+
+    /// The most bytes that a known secret can take in a text.
+    pub(super) fn longest(&self) -> usize {
+        let longest = self
+            .all_known()
+            .filter_map(|known| known.texts.iter().map(String::len).max());
+        longest.max().unwrap_or(0) * LONGEST_ESCAPE
+    }
+
+    /// Reports everything secret in `text`. Finds may overlap, and only key headers come in order.
+    pub(super) fn find(&self, text: &str, report: &mut impl FnMut(Found)) {
+        static SHORT_SHAPES: LazyLock<Scanner> = LazyLock::new(|| {
+            Scanner::new(shape_needles().filter(|(needle, _)| needle.len() < LONG_NEEDLE))
         });
-        SHORT.find(text).chain(long.find(text))
+        match &self.shared {
+            Some(shared) => shared.find(text, report),
+            None => SHORT_SHAPES.scan(&[], text, report),
+        }
+        let known = lock(&self.known).clone();
+        let index = known.index.get_or_init(|| {
+            let shapes = shape_needles()
+                .filter(|(needle, _)| self.shared.is_none() && needle.len() >= LONG_NEEDLE);
+            Index::new(&known.texts, shapes)
+        });
+        for scanner in &index.scanners {
+            scanner.scan(&index.secrets, text, report);
+        }
     }
 
     /// How much of an unfinished line can be shown: its end may be the start of a secret.
     pub(super) fn settled_length(&self, line: &str) -> usize {
-        let value_start = self.values.iter().filter_map(|value| {
-            let earliest = line.len().saturating_sub(value.len() - 1);
-            (earliest..line.len()).find(|&at| value.as_bytes().starts_with(&line.as_bytes()[at..]))
-        });
-        let word = line.trim_end_matches(|c: char| !c.is_whitespace()).len();
-        let token_start = SHAPES
-            .iter()
-            .flat_map(|shape| shape.starts)
-            .filter_map(|start| {
-                let at = word + line[word..].rfind(start)?;
-                match *start {
-                    "://" => {
-                        line[at + 3..]
-                            .find(':')
-                            .map(|colon| at + 3 + colon)
-                            .filter(|&colon| {
-                                !line[colon + 1..]
-                                    .trim_start_matches(|c: char| c.is_ascii_digit())
-                                    .is_empty()
-                                    && !line[at + 3..].contains(['/', '@'])
-                            })
-                    }
-                    _ => line[word..].find(start).map(|first| word + first),
-                }
-            });
-        value_start.chain(token_start).min().unwrap_or(line.len())
+        let start_of = |secret: &String| {
+            let earliest = line.len().saturating_sub(secret.len() - 1);
+            (earliest..line.len()).find(|&at| secret.as_bytes().starts_with(&line.as_bytes()[at..]))
+        };
+        let known = self
+            .all_known()
+            .filter_map(|known| known.texts.iter().filter_map(start_of).min());
+        known
+            .chain(start_of_unfinished(line))
+            .min()
+            .unwrap_or(line.len())
     }
 }
 
-/// Amid other text such a password looks like a path, so its shape doesn't find it. Base64 makes them.
-fn password_with_slash(url: &str) -> Option<&str> {
-    let (user, password) = url
-        .split_once("://")?
-        .1
-        .rsplit_once('@')?
-        .0
-        .split_once(':')?;
-    let is_port = password.split_once('/')?.0.parse::<u16>().is_ok();
-    (!is_port && !user.contains(['/', '@']) && !password.contains(char::is_whitespace))
-        .then_some(password)
+impl Index {
+    fn new(texts: &BTreeSet<String>, shapes: impl Iterator<Item = (String, Trigger)>) -> Self {
+        let secrets: Vec<_> = texts.iter().cloned().map(Secret::new).collect();
+        let needles = secrets.iter().enumerate().flat_map(|(index, secret)| {
+            secret
+                .needles()
+                .into_iter()
+                .map(move |needle| (needle, Trigger::Known(index)))
+        });
+        let (long, short): (Vec<_>, Vec<_>) = shapes
+            .chain(needles)
+            .partition(|(needle, _)| needle.len() >= LONG_NEEDLE);
+        let groups = [long, short]
+            .into_iter()
+            .filter(|needles| !needles.is_empty());
+        Self {
+            secrets,
+            scanners: groups
+                .map(|needles| Scanner::new(needles.into_iter()))
+                .collect(),
+        }
+    }
 }
 
-fn shape_starts<'a>() -> impl Iterator<Item = (&'a str, Trigger)> {
+fn shape_needles() -> impl Iterator<Item = (String, Trigger)> {
     let shapes = SHAPES.iter().enumerate();
-    shapes.flat_map(|(index, shape)| {
+    let starts = shapes.flat_map(|(index, shape)| {
         shape
             .starts
             .iter()
             .map(move |start| (*start, Trigger::Shape(index)))
-    })
-}
-
-struct Scanner {
-    needles: AhoCorasick,
-    triggers: Vec<Trigger>,
-}
-
-impl Scanner {
-    fn new<'a>(needles: impl Iterator<Item = (&'a str, Trigger)>) -> Self {
-        let (needles, triggers): (Vec<_>, _) = needles.unzip();
-        // The vectorised filter does the work, so a DFA would only be slower to build.
-        let kind = Some(AhoCorasickKind::ContiguousNFA);
-        let needles = AhoCorasick::builder()
-            .kind(kind)
-            .match_kind(MatchKind::LeftmostLongest)
-            .build(needles);
-        Self {
-            needles: needles.expect("the environment's size bounds the needles"),
-            triggers,
-        }
-    }
-
-    fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Found> + 'a {
-        let (mut from, mut token_end) = (0, 0);
-        std::iter::from_fn(move || {
-            loop {
-                let hit = self.needles.find(Input::new(text).range(from..))?;
-                from = hit.start() + 1;
-                match self.triggers[hit.pattern()] {
-                    Trigger::Value => return Some(Found::Secret(hit.range())),
-                    Trigger::KeyHeader => {
-                        if let Some(end) = key_header_end(text, hit.range()) {
-                            return Some(Found::KeyHeader(end));
-                        }
-                    }
-                    Trigger::Shape(_) if hit.start() < token_end => {}
-                    Trigger::Shape(index) => {
-                        if let Some(token) = match_shape(index, text, hit.start()) {
-                            token_end = token.end;
-                            return Some(Found::Secret(token));
-                        }
-                    }
-                }
-            }
-        })
-    }
-}
-
-fn key_header_end(text: &str, words: Range<usize>) -> Option<usize> {
-    let before = &text[text.floor_char_boundary(words.start.saturating_sub(32))..words.start];
-    let kind = before.rsplit_once("-----BEGIN ")?.1;
-    let after = text[words.end..]
-        .strip_prefix(" BLOCK")
-        .unwrap_or(&text[words.end..]);
-    let rest = after
-        .strip_prefix("-----")
-        .filter(|_| !kind.contains('-'))?;
-    Some(text.len() - rest.len())
-}
-
-fn match_shape(index: usize, text: &str, start: usize) -> Option<Range<usize>> {
-    static PATTERNS: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
-    let shape = &SHAPES[index];
-    let (before, rest) = text.as_bytes().split_at(start);
-    if shape.begins_word && ends_in_word(before) {
-        return None;
-    }
-    let pattern = PATTERNS[index].get_or_init(|| {
-        let anchored = format!("^{}", shape.pattern);
-        RegexBuilder::new(&anchored)
-            .unicode(false)
-            .build()
-            .expect("the shapes are valid patterns")
     });
-    if !pattern.is_match(rest) {
-        return None;
-    }
-    let secret = pattern.captures(rest)?.iter().flatten().last()?.range();
-    let secret = start + secret.start..start + secret.end;
-    (!is_lookalike(&text[secret.clone()], &text[secret.end..])).then_some(secret)
-}
-
-/// An escape such as `\t` or `%3D` is no word, and nor is the lone dash of a diff or of `${KEY:-`.
-fn ends_in_word(text: &[u8]) -> bool {
-    match text {
-        [.., b'\\', b'n' | b'r' | b't'] => false,
-        [.., b'%', high, low] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => false,
-        _ => text
-            .iter()
-            .rfind(|byte| **byte != b'-')
-            .is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_'),
-    }
-}
-
-fn is_placeholder(text: &str) -> bool {
-    match text.as_bytes() {
-        [b'$', b'{' | b'(', ..] | [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] => true,
-        [b'$', name @ ..] => {
-            name.iter()
-                .all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
-                || name
-                    .iter()
-                    .all(|byte| byte.is_ascii_alphabetic() || *byte == b'_')
-        }
-        bytes => bytes.iter().all(|byte| *byte == b'*'),
-    }
-}
-
-/// A placeholder, or the part of `host:3000?to=a@b` or `image:3.19@sha256:` that stands where a password would.
-fn is_lookalike(found: &str, after: &str) -> bool {
-    let is_port = found
-        .split_once('?')
-        .is_some_and(|(port, query)| port.parse::<u16>().is_ok() && query.contains('='));
-    is_placeholder(found) || is_stock_value(found) || is_port || after.starts_with("@sha256:")
+    starts
+        .chain([(HEADER_WORDS, Trigger::KeyHeader)])
+        .map(|(needle, trigger)| (needle.into(), trigger))
 }

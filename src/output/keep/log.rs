@@ -50,12 +50,34 @@ impl Log {
         self.open.push_str(text);
     }
 
+    /// Removes the last line, if it is whole, begins at `floor` or later, and is still in memory.
+    pub fn take_back_line(&mut self, floor: u64) -> Option<String> {
+        let line = self.open.strip_suffix('\n')?;
+        let start = line
+            .rfind('\n')
+            .map(|at| at + 1)
+            .or((self.open_offset == 0).then_some(0))?;
+        if self.open_offset + (start as u64) < floor {
+            return None;
+        }
+        self.open.pop();
+        Some(self.open.split_off(start))
+    }
+
     pub fn bytes(&self) -> u64 {
         self.open_offset + self.open.len() as u64
     }
 
     pub fn next_line(&self) -> u64 {
         self.open_line + count_lines(self.open.as_bytes())
+    }
+
+    /// The line that holds the byte at `offset`, or the first in memory if that is older.
+    pub fn line_at(&self, offset: u64) -> u64 {
+        let within = offset
+            .saturating_sub(self.open_offset)
+            .min(self.open.len() as u64);
+        self.open_line + count_lines(&self.open.as_bytes()[..within as usize])
     }
 
     pub fn ends_mid_line(&self) -> bool {

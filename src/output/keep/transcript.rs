@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::log::{Log, last_line};
 use super::{Store, View};
-use crate::output::filter::Filter;
+use crate::output::filter::{Filter, Target};
 use crate::output::{Masked, Secrets};
 
 /// How far back a watched pattern can begin.
@@ -24,10 +24,16 @@ pub trait Echo: Send {
 pub struct Position {
     pub line: u64,
     bytes: u64,
+    /// A redraw changes the text, and may leave its size as it was.
+    redraws: u64,
 }
 
 impl Position {
-    pub const START: Self = Self { line: 1, bytes: 0 };
+    pub const START: Self = Self {
+        line: 1,
+        bytes: 0,
+        redraws: 0,
+    };
 }
 
 pub struct Transcript {
@@ -41,6 +47,11 @@ struct Sinks {
     awaited: Vec<Regex>,
     recent: String,
     echo: Option<Box<dyn Echo>>,
+    /// Where the current command's output begins. It can't redraw what stands before that.
+    floor: u64,
+    redraws: u64,
+    /// The offset of the first line that was redrawn since `take_redrawn` was last called.
+    redrawn_from: Option<u64>,
 }
 
 impl Sinks {
@@ -49,6 +60,19 @@ impl Sinks {
         if let Some(echo) = &mut self.echo {
             echo.settled(text);
         }
+    }
+}
+
+impl Target for Sinks {
+    fn take_back_line(&mut self) -> Option<String> {
+        // What has been printed can't be taken back, and would be printed twice.
+        if self.echo.is_some() {
+            return None;
+        }
+        let line = self.log.take_back_line(self.floor)?;
+        self.redraws += 1;
+        self.redrawn_from = Some(self.log.bytes().min(self.redrawn_from.unwrap_or(u64::MAX)));
+        Some(line)
     }
 
     fn accept(&mut self, text: &str) {
@@ -78,6 +102,9 @@ impl Transcript {
             awaited: Vec::new(),
             recent: String::new(),
             echo: None,
+            floor: 0,
+            redraws: 0,
+            redrawn_from: None,
         };
         Self {
             filter: Filter::new(secrets),
@@ -107,7 +134,7 @@ impl Transcript {
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
-        self.filter.push(bytes, |text| self.sinks.accept(text));
+        self.filter.push(bytes, &mut self.sinks);
         if let Some(echo) = &mut self.sinks.echo {
             echo.unfinished(&self.filter.preview());
         }
@@ -115,21 +142,27 @@ impl Transcript {
 
     /// Settles an unfinished last line, once its writer has ended.
     pub fn flush(&mut self) {
-        self.filter.flush(|text| self.sinks.accept(text));
+        self.filter.flush(&mut self.sinks);
     }
 
     /// Adds a line of the server's own between two commands' output. No pattern is looked for in it.
-    pub fn note(&mut self, line: &str) {
+    pub fn note(&mut self, line: &Masked) {
         self.flush();
         let newline = if self.sinks.log.ends_mid_line() {
             "\n"
         } else {
             ""
         };
-        self.filter
-            .push(format!("{newline}{line}\n").as_bytes(), |text| {
-                self.sinks.show(text)
-            });
+        self.sinks.show(&format!("{newline}{line}\n"));
+        self.sinks.floor = self.sinks.log.bytes();
+    }
+
+    /// The first line that has been redrawn since this was last asked.
+    pub fn take_redrawn(&mut self) -> Option<u64> {
+        self.sinks
+            .redrawn_from
+            .take()
+            .map(|offset| self.sinks.log.line_at(offset))
     }
 
     pub fn position(&self) -> Position {
@@ -137,6 +170,7 @@ impl Transcript {
         Position {
             line: log.next_line(),
             bytes: log.bytes() + self.filter.preview().len() as u64,
+            redraws: self.sinks.redraws,
         }
     }
 
