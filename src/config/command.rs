@@ -7,7 +7,7 @@ use std::time::Duration;
 use regex::{Regex, RegexBuilder};
 use serde_json::{Map, Value, json};
 
-use super::env_file::EnvFile;
+use super::env_file::EnvFiles;
 use super::raw::{Explain, Risk, SandboxRules, Settings, ShortOr, SmokeCase};
 use super::{Argument, Definition, Script};
 
@@ -21,7 +21,7 @@ const DEFAULT_REPLY_BYTES: usize = 8000;
 pub struct Layer {
     pub settings: Settings,
     pub folder: PathBuf,
-    pub env_file: Option<Arc<EnvFile>>,
+    pub env_files: Option<Arc<EnvFiles>>,
 }
 
 impl Layer {
@@ -31,7 +31,7 @@ impl Layer {
     }
 
     pub fn file_variables(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.env_file.iter().flat_map(|file| file.values())
+        self.env_files.iter().flat_map(|file| file.values())
     }
 
     pub fn reply_bytes(&self) -> usize {
@@ -77,6 +77,22 @@ impl Command {
         pick(&self.own.settings)
             .as_ref()
             .or(pick(&self.top.settings).as_ref())
+    }
+
+    /// Whether the config sets or unsets `name` for this command.
+    pub(super) fn sets_variable(&self, name: &str) -> bool {
+        let sets = |layer: &Layer| {
+            layer
+                .settings
+                .env_vars
+                .as_ref()
+                .is_some_and(|variables| variables.contains_key(name))
+                || layer
+                    .env_files
+                    .as_ref()
+                    .is_some_and(|files| files.variables.contains_key(name))
+        };
+        sets(&self.own) || sets(&self.top)
     }
 
     pub fn folder(&self) -> &Path {

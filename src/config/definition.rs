@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::env_file::EnvFile;
+use super::env_file::EnvFiles;
 use crate::text::hex;
 
 /// The top-level keys that a command can inherit. Each is approved on its own, so that changing one
@@ -41,7 +41,7 @@ pub struct Definition {
 }
 
 impl Definition {
-    pub(super) fn of_command(name: &str, written: &Value, env_file: Option<&EnvFile>) -> Self {
+    pub(super) fn of_command(name: &str, written: &Value, env_file: Option<&EnvFiles>) -> Self {
         let mut definition = Self {
             subject: name.into(),
             facts: BTreeMap::new(),
@@ -55,7 +55,7 @@ impl Definition {
         definition
     }
 
-    pub(super) fn of_setting(key: &str, written: &Value, env_file: Option<&EnvFile>) -> Self {
+    pub(super) fn of_setting(key: &str, written: &Value, env_file: Option<&EnvFiles>) -> Self {
         let mut definition = Self {
             subject: format!("({key})"),
             facts: BTreeMap::new(),
@@ -69,7 +69,7 @@ impl Definition {
         CUMULATIVE.contains(&key) || !self.facts.contains_key(key)
     }
 
-    fn add(&mut self, key: &str, value: &Value, env_file: Option<&EnvFile>) {
+    fn add(&mut self, key: &str, value: &Value, env_file: Option<&EnvFiles>) {
         match (key, value) {
             (_, Value::Null) => {}
             _ if NEEDS_NO_APPROVAL.contains(&key) => {}

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 
+use super::Snapshot;
+use super::load::load_knowing;
 use super::seen::Seen;
-use super::{Snapshot, load};
 use crate::stderr;
 use crate::sync::{lock, off_thread};
 use crate::text::count;
@@ -82,7 +83,8 @@ impl LiveConfig {
     }
 
     fn reload(&self, state: &mut State) {
-        let snapshot = match load(&self.path, &self.launch_folder) {
+        let secrets = state.snapshot.secrets.clone();
+        let snapshot = match load_knowing(secrets.clone(), &self.path, &self.launch_folder) {
             Ok(snapshot) => {
                 state.files = snapshot.files.clone();
                 snapshot
@@ -94,6 +96,7 @@ impl LiveConfig {
                         "{} is missing, so there are no commands",
                         self.path.display()
                     )),
+                    secrets,
                     ..Snapshot::empty(&self.path, &self.launch_folder)
                 }
             }
@@ -105,7 +108,7 @@ impl LiveConfig {
                 state.files = error.files;
                 Snapshot {
                     trouble: Some(trouble),
-                    ..state.snapshot.masking_newer_secrets(&mut state.files)
+                    ..Snapshot::clone(&state.snapshot)
                 }
             }
         };

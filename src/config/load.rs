@@ -8,12 +8,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::definition::INHERITED;
-use super::env_file::EnvFile;
+use super::env_file::{Context, EnvFiles};
 use super::load_error::{Fault, LoadError};
 use super::problem::{Place, Problem, pointer};
 use super::raw::{self, Explain, Settings, Smoke};
 use super::seen::Seen;
 use super::{Command, Definition, Layer, Mode, Snapshot, Source, rules, schema, steps};
+use crate::output::Secrets;
 use crate::text::quote;
 
 /// Far past what any client can list.
@@ -21,14 +22,26 @@ const MOST_COMMANDS: usize = 10_000;
 
 /// `path` is absolute. `launch_folder` is where commands run unless the config says otherwise.
 pub fn load(path: &Path, launch_folder: &Path) -> Result<Snapshot, LoadError> {
-    let mut loader = Loader::new(path, launch_folder);
+    load_knowing(Arc::default(), path, launch_folder)
+}
+
+/// For a reload, after which the earlier secrets are still masked.
+pub(super) fn load_knowing(
+    secrets: Arc<Secrets>,
+    path: &Path,
+    launch_folder: &Path,
+) -> Result<Snapshot, LoadError> {
+    let mut loader = Loader::new(path, launch_folder, secrets);
     let text = Seen::read(path, &mut loader.files);
     let fault = match text.map(|text| Source {
         path: path.into(),
         text,
     }) {
         Ok(source) => match loader.load(source) {
-            Ok(snapshot) => return Ok(snapshot),
+            Ok(snapshot) => {
+                snapshot.teach_secrets();
+                return Ok(snapshot);
+            }
             Err(source) => Fault::Invalid {
                 source,
                 problems: loader.problems,
@@ -52,7 +65,10 @@ impl Snapshot {
             path: path.into(),
             text: String::new(),
         };
-        Loader::new(path, launch_folder).build(source, serde_json::json!({ "commands": [] }))
+        let snapshot = Loader::new(path, launch_folder, Arc::default())
+            .build(source, serde_json::json!({ "commands": [] }));
+        snapshot.teach_secrets();
+        snapshot
     }
 }
 
@@ -61,12 +77,14 @@ struct Loader {
     launch_folder: PathBuf,
     problems: Vec<Problem>,
     files: Vec<Seen>,
-    env_files: BTreeMap<PathBuf, Arc<EnvFile>>,
+    env_files: BTreeMap<Vec<PathBuf>, Arc<EnvFiles>>,
+    secrets: Arc<Secrets>,
 }
 
 impl Loader {
-    fn new(path: &Path, launch_folder: &Path) -> Self {
+    fn new(path: &Path, launch_folder: &Path, secrets: Arc<Secrets>) -> Self {
         Self {
+            secrets,
             config_folder: path.parent().unwrap_or(path).into(),
             launch_folder: launch_folder.into(),
             problems: Vec::new(),
@@ -159,11 +177,11 @@ impl Loader {
                 .map(|(index, command)| (command.name.clone(), index))
                 .collect(),
             settings: keys
-                .map(|key| Definition::of_setting(key, &written, top.env_file.as_deref()))
+                .map(|key| Definition::of_setting(key, &written, top.env_files.as_deref()))
                 .collect(),
             commands: commands.into_iter().map(Arc::new).collect(),
             top,
-            secrets: OnceLock::new(),
+            secrets: self.secrets.clone(),
         }
     }
 
@@ -220,26 +238,39 @@ impl Loader {
             .working_directory
             .as_ref()
             .map_or(usual_folder.clone(), |own| base.join(own));
-        let env_file = settings.env_file.as_ref().map(|name| {
-            let read = |path: &PathBuf| {
-                Arc::new(EnvFile::read(path, top.and_then(|top| top.env_file.as_deref()), &mut self.files))
-            };
-            let file = self.env_files.entry(self.config_folder.join(name)).or_insert_with_key(read);
-            if let Some(fault) = &file.fault {
-                let fix = "write NAME=value on each line. Put a value that is meant literally in single quotes";
-                self.problems.push(Problem::at(
-                    format!("{place}/envFile"),
-                    format!("can't read {}: {fault}", quote(name)),
-                    fix,
-                ));
-            }
-            file.clone()
-        });
+        let env_files = settings
+            .env_file
+            .as_ref()
+            .map(|names| self.env_files(names.items(), place, top));
         Layer {
             settings,
             folder: folder.components().collect(),
-            env_file,
+            env_files,
         }
+    }
+
+    fn env_files(&mut self, names: &[String], place: &str, top: Option<&Layer>) -> Arc<EnvFiles> {
+        let context = Context {
+            top: top.and_then(|top| top.env_files.as_deref()),
+            secrets: &self.secrets,
+        };
+        let paths = names
+            .iter()
+            .map(|name| self.config_folder.join(name))
+            .collect();
+        let files = self
+            .env_files
+            .entry(paths)
+            .or_insert_with_key(|paths| Arc::new(EnvFiles::read(paths, &context, &mut self.files)));
+        for (path, error) in &files.unreadable {
+            let message = format!("can't read {}: {error}", quote(&path.to_string_lossy()));
+            self.problems.push(Problem::at(
+                format!("{place}/envFile"),
+                message,
+                "name a dotenv file that you can read",
+            ));
+        }
+        files.clone()
     }
 
     fn command(
@@ -267,7 +298,7 @@ impl Loader {
             .map(|step| served_name(step))
             .collect();
         Some(Command {
-            definition: Definition::of_command(&name, entry, own.env_file.as_deref()),
+            definition: Definition::of_command(&name, entry, own.env_files.as_deref()),
             has_own_description: written.description.is_some(),
             description: written.description.unwrap_or_else(|| match &steps[..] {
                 [] => default_description(&text),

@@ -3,7 +3,10 @@
 mod argument;
 mod command;
 mod definition;
+mod dotenv;
+mod dotenv_watch;
 mod env_file;
+mod environment;
 mod live;
 mod load;
 mod load_error;

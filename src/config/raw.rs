@@ -37,8 +37,9 @@ pub struct Settings {
     pub working_directory: Option<String>,
     /// Environment variables. Values are literal: `$NAME` and `~` are not expanded. `null` unsets one.
     pub env_vars: Option<BTreeMap<String, Option<Scalar>>>,
-    /// A dotenv file, relative to this file's folder. A missing one is skipped.
-    pub env_file: Option<String>,
+    /// A dotenv file, or a list in which later ones win, relative to this file's folder. A missing
+    /// one is skipped.
+    pub env_file: Option<OneOrMore>,
     /// Folders to put before PATH, such as `node_modules/.bin` or `~/.cargo/bin`. Relative ones start
     /// at the project root.
     pub extra_path: Option<Vec<String>>,
@@ -248,6 +249,33 @@ impl<'de, Short: DeserializeOwned, Object: DeserializeOwned> Deserialize<'de>
         match Value::deserialize(deserializer)? {
             object @ Value::Object(_) => serde_json::from_value(object).map(Self::Object),
             short => serde_json::from_value(short).map(Self::Short),
+        }
+        .map_err(D::Error::custom)
+    }
+}
+
+/// A list of texts, or one that is short for such a list.
+#[derive(JsonSchema)]
+#[schemars(untagged, description = "")]
+pub enum OneOrMore {
+    One(String),
+    More(Vec<String>),
+}
+
+impl OneOrMore {
+    pub fn items(&self) -> &[String] {
+        match self {
+            Self::One(item) => std::slice::from_ref(item),
+            Self::More(items) => items,
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for OneOrMore {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(item) => Ok(Self::One(item)),
+            items => serde_json::from_value(items).map(Self::More),
         }
         .map_err(D::Error::custom)
     }

@@ -25,65 +25,72 @@ pub(super) struct Seen {
     is_unread: bool,
 }
 
+/// A file's text, with U+FFFD for whatever was not text.
+pub(super) struct Decoded {
+    pub text: String,
+    pub is_utf16: bool,
+    is_malformed: bool,
+}
+
 impl Seen {
     pub fn read(path: &Path, seen: &mut Vec<Self>) -> io::Result<String> {
+        Self::read_leniently(path, seen)?.whole()
+    }
+
+    pub fn read_leniently(path: &Path, seen: &mut Vec<Self>) -> io::Result<Decoded> {
         let stamp = Stamp::of(path);
-        let fresh = is_fresh(stamp);
-        let text = read_text(path);
+        let is_fresh = is_fresh(stamp);
+        let decoded = decode(path);
         seen.push(Self {
             path: path.into(),
             stamp,
-            text: text.as_deref().ok().filter(|_| fresh).map(Arc::from),
-            is_unread: stamp.is_some()
-                && text
-                    .as_ref()
-                    .is_err_and(|error| error.raw_os_error().is_some()),
+            text: decoded
+                .as_ref()
+                .ok()
+                .filter(|_| is_fresh)
+                .map(|decoded| decoded.text.as_str().into()),
+            is_unread: stamp.is_some() && is_system_failure(&decoded),
         });
-        text
+        decoded
     }
 
     pub fn has_changed(&mut self) -> bool {
-        let settled = self.text.is_some() && !is_fresh(self.stamp);
-        let changed = self.is_unread
-            && read_text(&self.path)
-                .err()
-                .is_none_or(|error| error.raw_os_error().is_none())
-            || Stamp::of(&self.path) != self.stamp
-            || self
-                .text
-                .as_deref()
-                .is_some_and(|text| read_text(&self.path).map_or(true, |now| now != text));
-        if settled && !changed {
+        let has_settled = self.text.is_some() && !is_fresh(self.stamp);
+        let differs = |text: &str| !decode(&self.path).is_ok_and(|now| now.text == text);
+        let has_changed = Stamp::of(&self.path) != self.stamp
+            || self.is_unread && !is_system_failure(&decode(&self.path))
+            || self.text.as_deref().is_some_and(differs);
+        if has_settled && !has_changed {
             self.text = None;
         }
-        changed
+        has_changed
     }
 }
 
-fn is_fresh(stamp: Option<Stamp>) -> bool {
-    let age = |stamp: Stamp| {
-        SystemTime::now()
-            .duration_since(stamp.modified)
-            .unwrap_or_else(|ahead| ahead.duration())
+fn is_system_failure(read: &io::Result<Decoded>) -> bool {
+    read.as_ref()
+        .is_err_and(|error| error.raw_os_error().is_some())
+}
+
+pub(super) fn is_fresh(stamp: Option<Stamp>) -> bool {
+    let Some(Stamp { modified, .. }) = stamp else {
+        return false;
     };
-    let is_fine = |stamp: Stamp| {
-        stamp
-            .modified
-            .duration_since(UNIX_EPOCH)
-            .is_ok_and(|time| time.subsec_nanos() > 0)
-    };
-    stamp.is_some_and(|stamp| {
-        age(stamp)
-            < if is_fine(stamp) {
-                FINE_TICK
-            } else {
-                COARSE_TICK
-            }
-    })
+    let age = SystemTime::now()
+        .duration_since(modified)
+        .unwrap_or_else(|ahead| ahead.duration());
+    let is_fine = modified
+        .duration_since(UNIX_EPOCH)
+        .is_ok_and(|time| time.subsec_nanos() > 0);
+    age < if is_fine { FINE_TICK } else { COARSE_TICK }
 }
 
 /// Reads UTF-8, or UTF-16 with a byte order mark.
 pub fn read_text(path: &Path) -> io::Result<String> {
+    decode(path)?.whole()
+}
+
+fn decode(path: &Path) -> io::Result<Decoded> {
     // Opening a named pipe would wait for a writer.
     let metadata = path.metadata()?;
     if !metadata.is_file() {
@@ -96,14 +103,23 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     if bytes.len() as u64 > LARGEST_FILE {
         return Err(io::Error::other("it is over the limit of 4 MiB"));
     }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    match text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {
-        Some(at) => {
-            let line = text[..at].split('\n').count();
-            Err(io::Error::other(format!(
-                "line {line} is not UTF-8 text. Save the file as UTF-8"
-            )))
-        }
-        None => Ok(text.into_owned()),
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(Decoded {
+        text: text.into_owned(),
+        is_utf16: encoding != encoding_rs::UTF_8,
+        is_malformed,
+    })
+}
+
+impl Decoded {
+    fn whole(self) -> io::Result<String> {
+        let is_no_text = |c| c == '\0' || self.is_malformed && c == char::REPLACEMENT_CHARACTER;
+        let Some(at) = self.text.find(is_no_text) else {
+            return Ok(self.text);
+        };
+        let line = self.text[..at].split('\n').count();
+        Err(io::Error::other(format!(
+            "line {line} is not UTF-8 text. Save the file as UTF-8"
+        )))
     }
 }

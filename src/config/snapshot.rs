@@ -1,11 +1,11 @@
 //! The whole config at one moment. It never changes; each call holds the one that it began with.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::definition::INHERITED;
-use super::env_file::EnvFile;
+use super::dotenv_watch::DotenvWatch;
 use super::raw::{Explain, Gemini};
 use super::seen::Seen;
 use super::{Command, Definition, Layer, Source};
@@ -34,7 +34,7 @@ pub struct Snapshot {
     pub(super) by_name: HashMap<String, usize>,
     /// One for each of `INHERITED`, then Gemini's.
     pub(super) settings: Vec<Definition>,
-    pub(super) secrets: OnceLock<Arc<Secrets>>,
+    pub(super) secrets: Arc<Secrets>,
 }
 
 impl Snapshot {
@@ -86,46 +86,40 @@ impl Snapshot {
         self.settings.iter().filter(matters)
     }
 
-    /// Every secret of the server or of any command: one command can print another's.
+    /// Every secret that the server has known, of any command: one command can print another's.
     pub fn secrets(&self) -> &Arc<Secrets> {
-        self.secrets.get_or_init(|| {
-            let inherited = Environment::default();
-            let inherited = inherited
-                .iter()
-                .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-            let variables = self
-                .layers()
-                .flat_map(Layer::variables)
-                .filter_map(|(name, value)| Some((name, value?)));
-            let arguments = self.commands.iter().flat_map(|command| {
-                let defaults = command
-                    .arguments
-                    .iter()
-                    .filter_map(|argument| Some((&argument.name, argument.default.as_ref()?)));
-                defaults.chain(command.smoke.iter().flat_map(|case| &case.arguments))
-            });
-            let written: Vec<_> = variables.chain(secret_arguments(arguments)).collect();
-            let written = written.iter().map(|(name, value)| (*name, &**value));
-            Arc::new(
-                Secrets::default().with(
-                    inherited
-                        .chain(written)
-                        .chain(self.env_files().flat_map(EnvFile::texts)),
-                ),
-            )
-        })
+        &self.secrets
     }
 
-    /// For serving on after a bad save. Its commands can print an `envFile` as that is now.
-    pub(super) fn masking_newer_secrets(&self, files: &mut Vec<Seen>) -> Self {
-        let newer: Vec<_> = self
-            .env_files()
-            .map(|file| EnvFile::read(&file.path, None, files))
-            .collect();
-        Self {
-            secrets: Arc::new(self.secrets().with(newer.iter().flat_map(EnvFile::texts))).into(),
-            ..self.clone()
-        }
+    /// Learns the secrets that the config holds, and begins to follow those in the project's files.
+    pub(super) fn teach_secrets(&self) {
+        let inherited = Environment::default();
+        let inherited = inherited
+            .iter()
+            .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
+        let variables = self
+            .layers()
+            .flat_map(Layer::variables)
+            .filter_map(|(name, value)| Some((name, value?)));
+        let arguments = self.commands.iter().flat_map(|command| {
+            let defaults = command
+                .arguments
+                .iter()
+                .filter_map(|argument| Some((&argument.name, argument.default.as_ref()?)));
+            defaults.chain(command.smoke.iter().flat_map(|case| &case.arguments))
+        });
+        let written: Vec<_> = variables.chain(secret_arguments(arguments)).collect();
+        self.secrets
+            .learn(inherited.chain(written.iter().map(|(name, value)| (*name, &**value))));
+        let folders: BTreeSet<_> = self.layers().map(|layer| &layer.folder).collect();
+        let env_files = self
+            .own_files()
+            .filter(|file| *file != self.source.path)
+            .map(PathBuf::from);
+        self.secrets.follow(Box::new(DotenvWatch::new(
+            folders.into_iter().cloned(),
+            env_files.collect(),
+        )));
     }
 
     fn layers(&self) -> impl Iterator<Item = &Layer> {
@@ -135,14 +129,6 @@ impl Snapshot {
             .chain([&*self.top])
     }
 
-    fn env_files(&self) -> impl Iterator<Item = &EnvFile> {
-        let files = self.layers().filter_map(|layer| layer.env_file.as_deref());
-        files
-            .map(|file| (&file.path, file))
-            .collect::<HashMap<_, _>>()
-            .into_values()
-    }
-
     /// A path from the config: under the home folder with `~`, and otherwise from the project root.
     pub fn expand(&self, path: &str) -> PathBuf {
         let in_home = Path::new(path)
@@ -150,42 +136,5 @@ impl Snapshot {
             .ok()
             .and_then(|rest| Some(std::env::home_dir()?.join(rest)));
         in_home.unwrap_or_else(|| self.root().join(path))
-    }
-
-    /// A command's variables, before its arguments.
-    pub fn environment(&self, command: &Command) -> Environment {
-        let mut environment = Environment::default();
-        let gemini_keys = GEMINI_KEY_NAMES.iter().filter(|_| self.uses_gemini);
-        gemini_keys
-            .chain([&TOKEN_NAME])
-            .for_each(|name| environment.unset(name));
-        let layers = [&*command.top, &command.own];
-        layers
-            .iter()
-            .flat_map(|layer| layer.file_variables())
-            .for_each(|(name, value)| environment.set(name, value));
-        for (name, value) in layers.iter().flat_map(|layer| layer.variables()) {
-            match value {
-                Some(value) => environment.set(name, &*value),
-                None => environment.unset(name),
-            }
-        }
-        if !command.extra_path().is_empty() {
-            let usual = environment
-                .get("PATH")
-                .into_iter()
-                .flat_map(std::env::split_paths);
-            if let Ok(path) = std::env::join_paths(
-                command
-                    .extra_path()
-                    .iter()
-                    .map(|folder| self.expand(folder))
-                    .chain(usual),
-            ) {
-                environment.set("PATH", path);
-            }
-        }
-        environment.set(TOOL_MARKER, &command.name);
-        environment
     }
 }

@@ -67,7 +67,7 @@ pub async fn ask(client: &Client, prompt: &Prompt) -> Result<(String, String), F
         folder: workspace,
         environment,
         sandbox: None,
-        interactive: false,
+        stdin: crate::process::StdinKind::Empty,
     };
     let output = run_helper(&launch, LARGEST_RESPONSE)
         .await

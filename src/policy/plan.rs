@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::arguments::{self, Values};
 use super::{Refusal, Request, sandbox};
 use crate::config::{Command, Definition, Mode, Snapshot, digest};
-use crate::process::{Launch, SpawnError};
+use crate::process::{Launch, SpawnError, StdinKind};
 use crate::sync::Effort;
 use crate::text::escape_lines;
 
@@ -204,23 +204,7 @@ impl Job {
             }
         })?;
         let mut environment = self.snapshot().environment(command);
-        let mut set_by_default = |name: &str, value: &str| {
-            if !command
-                .top
-                .variables()
-                .chain(command.own.variables())
-                .any(|(written, _)| written == name)
-            {
-                environment.set(name, value);
-            }
-        };
-        if command.mode != Mode::Foreground {
-            set_by_default("PYTHONUNBUFFERED", "1");
-        }
-        if command.mode == Mode::Repl {
-            // Line editors then echo plainly, with no redrawing.
-            set_by_default("TERM", "dumb");
-        }
+
         let mut words = vec![command.text.clone(), command.name.clone()];
         for argument in &command.arguments {
             let texts = self
@@ -248,7 +232,11 @@ impl Job {
             folder,
             environment,
             sandbox,
-            interactive: command.mode == Mode::Repl,
+            stdin: match command.mode {
+                Mode::Foreground => StdinKind::Empty,
+                Mode::Background => StdinKind::Silent,
+                Mode::Repl => StdinKind::Terminal,
+            },
         })
     }
 }

@@ -78,14 +78,13 @@ fn secrets_of_call(snapshot: &Snapshot, tool: &str, given: &Map<String, Value>) 
                 .map(|text| (argument.name.as_str(), text)),
         );
     }
+    snapshot.secrets().refresh();
     if values.is_empty() {
         return snapshot.secrets().clone();
     }
-    Arc::new(
-        snapshot
-            .secrets()
-            .with(values.iter().map(|(name, text)| (*name, text.as_str()))),
-    )
+    let secrets = Secrets::beside(snapshot.secrets().clone());
+    secrets.learn(values.iter().map(|(name, text)| (*name, text.as_str())));
+    Arc::new(secrets)
 }
 
 fn next_id() -> String {

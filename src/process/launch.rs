@@ -13,8 +13,17 @@ pub struct Launch {
     pub folder: PathBuf,
     pub environment: Environment,
     pub sandbox: Option<Sandbox>,
-    /// Gives the process a terminal, and the server a way to type on it.
-    pub interactive: bool,
+    pub stdin: StdinKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum StdinKind {
+    /// At its end from the start, so that a prompt fails at once.
+    Empty,
+    /// Open, with nothing on it. Watchers such as esbuild exit when their stdin ends.
+    Silent,
+    /// A terminal that the server can type on.
+    Terminal,
 }
 
 impl Launch {

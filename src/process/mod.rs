@@ -14,7 +14,7 @@ mod platform;
 pub use environment::Environment;
 pub use exit::Exit;
 pub use helper::run_helper;
-pub use launch::{Launch, SpawnError, is_shell_word};
+pub use launch::{Launch, SpawnError, StdinKind, is_shell_word};
 pub use platform::{
     Child, Input, default_shell, find_program, most_open_files, run_reaper_if_asked,
     standard_streams, termination,

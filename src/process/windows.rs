@@ -12,7 +12,7 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::process::ChildStdin;
 use tokio::sync::{Mutex, mpsc};
 
-use super::{Exit, Launch, SpawnError};
+use super::{Exit, Launch, SpawnError, StdinKind};
 use crate::sync::lock;
 
 /// No larger than the smallest buffer that `read` is given.
@@ -49,19 +49,19 @@ impl Child {
             .current_dir(&launch.folder)
             .env_clear()
             .envs(launch.environment.iter());
-        command.stdin(if launch.interactive {
-            Stdio::piped()
-        } else {
-            Stdio::null()
+        command.stdin(match launch.stdin {
+            StdinKind::Empty => Stdio::null(),
+            StdinKind::Silent | StdinKind::Terminal => Stdio::piped(),
         });
         command.stdout(writer.try_clone()?).stderr(writer);
         let mut job = CommandWrap::from(command)
             .wrap(KillOnDrop)
             .wrap(JobObject)
             .spawn()?;
+        // A silent stdin stays with the job, which keeps it open.
         let input = job
             .stdin()
-            .take()
+            .take_if(|_| launch.stdin == StdinKind::Terminal)
             .map(|stdin| Input(Arc::new(Mutex::new(stdin))));
         let (chunks, output) = mpsc::channel(16);
         std::thread::spawn(move || {

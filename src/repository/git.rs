@@ -21,7 +21,7 @@ pub async fn ask_git(folder: &Path, words: &[&str]) -> Option<String> {
         folder: folder.into(),
         environment: Environment::default(),
         sandbox: None,
-        interactive: false,
+        stdin: crate::process::StdinKind::Empty,
     };
     let output = run_helper(&launch, LONGEST_ANSWER).await.ok()?;
     (output.exit == Some(Exit::Code(0)))

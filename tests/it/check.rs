@@ -17,7 +17,6 @@ fn each_lint_fires_once() {
             json!({ "workingDirectory": "gone" }),
             "does not exist",
         ),
-        ("true", json!({ "envFile": ".env" }), "is skipped"),
         ("true", json!({ "arguments": ["A"] }), "`A` is unused"),
         ("echo $A", json!({ "arguments": ["A"] }), "`A` is unquoted"),
         ("eval \"$A\"", json!({ "arguments": ["A"] }), "run as code"),

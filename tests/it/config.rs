@@ -82,44 +82,6 @@ fn later_layers_of_the_environment_win() {
 }
 
 #[test]
-fn dotenv_files_are_read_as_people_write_them() {
-    let project = Project::one(
-        r#"printf '%s|' "$A" "$B" "$C" "$D" "$E" "$F""#,
-        json!({ "envFile": ".env" }),
-    );
-    project.write(".env", "\u{feff}# note\r\nexport A=one \r\nB=\"${A} two\" # why\r\nC=pa$word\r\nD='${A}'\r\nE=\"x\\$y\"\r\nF=\"a\r\nb\"");
-    assert_eq!(
-        project.serve().run("it").ok(),
-        "one|one two|pa$word|${A}|x$y|a\nb|"
-    );
-    project.write(
-        ".env",
-        "A={\"a\":1}\nB = two words # why\nC=\"C:\\Users\\x\"\nD=a#b\rE= # none\nF=${NONE:-usual}",
-    );
-    assert_eq!(
-        project.serve_with(&["--trust-edits"]).run("it").ok(),
-        r#"{"a":1}|two words|C:\Users\x|a#b||usual|"#
-    );
-    let doubling = format!("A=hunter2\n{}", "A=${A}${A}\n".repeat(60));
-    for (text, fault) in [
-        ("A=1\nDB_PASSWORD hunter2\n", "line 2 is not NAME=value"),
-        ("A='hunter2' and more", "line 1 has a quote"),
-        ("A=\"hunter2\nB=1", "line 1 has a quote"),
-        ("A='1\n2'\nB=${hunter2:?}", "line 3 has a `${`"),
-        (&doubling, "limit of 4 MiB"),
-    ] {
-        project
-            .write(".env", text)
-            .cli(&["mcp-cli.json"])
-            .exits(2)
-            .stderr
-            .has(fault)
-            .has("single quotes")
-            .lacks("hunter2");
-    }
-}
-
-#[test]
 fn a_reference_in_a_dotenv_file_gets_the_value_that_the_command_would() {
     let command = json!({ "name": "it", "envFile": "own.env", "command": "echo $URL $OWN" });
     let project = Project::new(json!({ "envFile": ".env", "commands": [command] }));

@@ -110,11 +110,7 @@ fn a_secret_saved_while_the_config_is_broken_is_masked() {
     let project = Project::one("cat .env", json!({ "envFile": ".env" }));
     let mut client = project.write(".env", "API_TOKEN=first-0123").serve();
     project.write(".env", "stray words\nAPI_TOKEN=second-0123");
-    client
-        .run("it")
-        .ok()
-        .has("API_TOKEN=[masked]")
-        .has("line 1 is not NAME=value");
+    client.run("it").ok().has("API_TOKEN=[masked]");
     project.write("mcp-cli.json", "{");
     client.run("it").ok();
     project.write(".env", "API_TOKEN=third-01234");
@@ -275,4 +271,162 @@ fn no_cut_search_or_unfinished_line_shows_part_of_a_secret() {
         "using [masked]"
     );
     json!(client.tools()).to_string().lacks(SECRET);
+}
+
+#[test]
+fn the_projects_dotenv_files_are_masked_and_set_nothing() {
+    let project = Project::new(json!([
+        { "name": "it", "command": "cat .env .env.* web/.env; echo ${A_TOKEN-unset}" },
+        { "name": "web", "command": "true", "workingDirectory": "web" },
+    ]));
+    let utf16: Vec<_> = "\u{feff}D_TOKEN=wide-0123\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    project
+        .write(".env", "A_TOKEN=root-0123\n")
+        .write(".env.local", "B_TOKEN='local-0123' oops\n");
+    project
+        .write(".env.example", "C_TOKEN=sample-0123\n")
+        .write("web/.env", utf16);
+    let reply = project.serve().run("it").ok();
+    reply
+        .has("A_TOKEN=[masked]\n")
+        .has("sample-0123")
+        .has("unset")
+        .lacks("local-0123")
+        .lacks("w i d e");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_secret_is_masked_from_when_it_is_saved_until_the_server_ends() {
+    let rotate = "cat .env; echo A_TOKEN=second-0123 >.env; echo B_TOKEN=third-0123 >.env.new; cat .env .env.new";
+    let project = Project::new(json!([
+        { "name": "dev", "command": "echo up; cat gate; sleep 300", "background": true, "ready": "up" },
+        { "name": "rotate", "command": rotate },
+        { "name": "say", "command": "echo \"$TEXT\" \"$ONCE_TOKEN\"", "arguments": ["TEXT", { "name": "ONCE_TOKEN", "optional": true }] },
+    ]));
+    project
+        .write(".env", "A_TOKEN=first-0123\n")
+        .make_pipes(&["gate"]);
+    let mut client = project.serve();
+    let id = run_id(&client.run("dev").ok());
+    client.run("rotate").ok().lacks("0123");
+    let all = "first-0123 second-0123 third-0123";
+    project.write(".env", "").write("gate", format!("{all}\n"));
+    project.write("mcp-cli.json", project.read("mcp-cli.json") + " ");
+    client
+        .call("read_output", json!({ "run": id, "wait": 50 }))
+        .ok()
+        .has("[masked] [masked] [masked]");
+    client
+        .call("say", json!({ "TEXT": all, "ONCE_TOKEN": "once-0123" }))
+        .ok()
+        .lacks("0123");
+    json!(project.audit())
+        .to_string()
+        .lacks("0123\"")
+        .lacks("-0123 ");
+    client
+        .call("say", json!({ "TEXT": "once-0123" }))
+        .ok()
+        .has("once-0123");
+}
+
+fn printed_beside(dotenv: &str, text: &str) -> String {
+    let project = Project::one("cat text", json!({}));
+    project
+        .write(".env", dotenv)
+        .write("text", text)
+        .serve()
+        .run("it")
+        .ok()
+}
+
+#[test]
+fn a_secret_is_masked_in_its_usual_spellings() {
+    for (secret, spellings) in [
+        (
+            r#"plum"tree&42"#,
+            &[
+                r#"plum\"tree&42"#,
+                r#"plum\"tree\u002642"#,
+                "plum%22tree%2642",
+                r#"plum\"tree\&42"#,
+            ][..],
+        ),
+        (
+            "it's 4/é$",
+            &[
+                r"it'\''s 4/é$",
+                r#"it'"'"'s 4/é$"#,
+                r"it\'s\ 4/é\$",
+                r"it's 4\/\u00e9$",
+                "it%27s+4%2f%c3%a9%24",
+            ],
+        ),
+        (r"#a\b!1?", &[r"#a\\b!1?", "%23a%5Cb!1%3F"]),
+    ] {
+        for spelling in spellings.iter().chain([&secret]) {
+            assert_eq!(
+                printed_beside(&format!("A_TOKEN=`{secret}`"), &format!("<{spelling}>")),
+                "<[masked]>",
+                "{spelling}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_secret_parts_of_a_value_are_secrets_by_themselves() {
+    for value in [
+        "postgres://app:S3cr%21t9@db/shop",
+        "jdbc:postgresql://db/shop?user=app&password=S3cr!t9&ssl=true",
+        "jdbc:postgresql://db/shop?password=S3cr!t9",
+        "host=db password=S3cr!t9 dbname=shop",
+        "AccountName=shop;AccountKey=S3cr!t9;Suffix=core",
+        "Server=db;Uid=app;Pwd={S3cr!t9}",
+        r#"{"database": "shop", "oauth": {"clientSecret": "S3cr!t9"}}"#,
+    ] {
+        let reply = printed_beside(
+            &format!("SERVICE=`{value}`"),
+            &format!("{value}\nalone: S3cr!t9"),
+        );
+        reply.lacks("S3cr").has("alone: [masked]");
+        assert_eq!(reply.contains("shop"), value.contains("shop"), "{reply}");
+    }
+}
+
+#[test]
+fn a_connection_strings_password_is_masked_wherever_it_came_from() {
+    for text in [
+        "jdbc:mysql://db/a?user=app&password=S&ssl=1",
+        "host=db password=S port=1",
+        "password=S dbname=a",
+        "Name=a;AccountKey=S;b=c",
+    ] {
+        assert_eq!(
+            printed(&text.replace("=S", "=Zm9vYmFyMTIz")),
+            text.replace("=S", "=[masked]")
+        );
+    }
+}
+
+#[test]
+fn ordinary_text_is_left_alone() {
+    let dotenv = "AUTH_STRATEGY=session\nSESSION_COOKIE_SAMESITE=strict\nTOKEN_LIMIT=100000\nJWT_CLAIM_KEY=user_id\n\
+        DB_PASSWORD=secret\nREDIS_PASSWORD=null\nSIGNING_KEY=keys/dev.pem\nMAIL_PASSWORD=sunshine\nAPI_KEY=abc123\n";
+    let header = format!("-----{} PRIVATE KEY-----", "BEGIN");
+    let text = format!(
+        "src/session.py:10: restricted 1000000 100000 user_id secret null keys/dev.pem test_sunshine abc1234\n\
+         \"redis://%s:%s@%s\" a://#{{user}}:#{{password}}@h https://user:p@ss@example.com a://me:mypassword@h\n\
+         connect(host=host, password=password_of_user) url + \"&password=\" + self.password\n\
+         if text.contains(\"{header}\") {{\n    return parseThePrivateKeyOfThisFile(text);\n"
+    );
+    assert_eq!(printed_beside(dotenv, &text), text);
+    assert_eq!(
+        printed_beside(dotenv, "is sunshine, or abc123."),
+        "is [masked], or [masked]."
+    );
 }

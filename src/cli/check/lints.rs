@@ -104,16 +104,21 @@ fn settings(layer: &Layer, place: &str, warnings: &mut Vec<Problem>) {
             "create it, or correct the path",
         ));
     }
-    if let Some(file) = layer.env_file.as_ref().filter(|file| !file.exists) {
-        let message = format!(
-            "the envFile {} does not exist, and is skipped",
-            quote(&file.path.to_string_lossy())
+    for skipped in layer.env_files.iter().flat_map(|files| &files.skipped) {
+        let file = quote(
+            &skipped
+                .file
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy(),
         );
-        warnings.push(Problem::at(
-            format!("{place}/envFile"),
-            message,
-            "create it, or correct the path",
-        ));
+        let message = format!(
+            "{file}: line {} {}, and is skipped",
+            skipped.line, skipped.fault
+        );
+        let fix =
+            "write NAME=value on each line. Put a value that is meant literally in single quotes";
+        warnings.push(Problem::at(format!("{place}/envFile"), message, fix));
     }
     for (name, value) in layer.variables() {
         let value = value.unwrap_or_default();

@@ -15,7 +15,7 @@ use super::confine::Confinement;
 use super::session::{self, Stopping};
 use super::spawn::{Spawn, Stdin};
 use super::{find_program, plain, reaper};
-use crate::process::{Exit, Launch, SpawnError};
+use crate::process::{Exit, Launch, SpawnError, StdinKind};
 use crate::sync::{compute, off_thread};
 
 /// A terminal silently drops the rest of a longer line, unless the program has a line editor.
@@ -31,6 +31,8 @@ pub struct Child {
     leader: Pid,
     output: Arc<AsyncFd<OwnedFd>>,
     interactive: bool,
+    /// The end of a silent stdin that is never written to.
+    _open_stdin: Option<io::PipeWriter>,
     scratch: Option<TempDir>,
 }
 
@@ -44,13 +46,14 @@ impl Child {
         drop(signal(SignalKind::child()));
         let unenforceable = |reason| SpawnError::Sandbox { reason };
         let failure = |error| launch.failure(error);
-        let (ours, theirs) = if launch.interactive {
-            terminal()
-        } else {
-            pipe()
-        }
-        .map_err(failure)?;
-        let interest = if launch.interactive {
+        let interactive = launch.stdin == StdinKind::Terminal;
+        let silence = (launch.stdin == StdinKind::Silent)
+            .then(io::pipe)
+            .transpose()
+            .map_err(failure)?;
+        let (silence, _open_stdin) = silence.unzip();
+        let (ours, theirs) = if interactive { terminal() } else { pipe() }.map_err(failure)?;
+        let interest = if interactive {
             Interest::READABLE | Interest::WRITABLE
         } else {
             Interest::READABLE
@@ -74,10 +77,10 @@ impl Child {
                 argv,
                 folder: &launch.folder,
                 environment: &environment,
-                stdin: if launch.interactive {
-                    Stdin::Terminal(output)
-                } else {
-                    Stdin::Null
+                stdin: match &silence {
+                    Some(pipe) => Stdin::Pipe(pipe.as_fd()),
+                    None if interactive => Stdin::Terminal(output),
+                    None => Stdin::Null,
                 },
                 output,
                 reaper: reaper::pipe(),
@@ -100,7 +103,8 @@ impl Child {
         Ok(Self {
             leader,
             output,
-            interactive: launch.interactive,
+            interactive,
+            _open_stdin,
             scratch,
         })
     }
