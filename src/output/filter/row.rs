@@ -56,13 +56,14 @@ impl Row {
 
     /// Returns the cursor's next column.
     pub fn put(&mut self, column: usize, c: char) -> usize {
+        self.reach(column);
         if c == '\0' && column < self.frame.len() {
             return column;
         }
         if self.has_nul && column < self.frame.len() {
             self.restart();
+            self.reach(column);
         }
-        self.reach(column);
         self.has_nul |= c == '\0';
         self.is_shifted |= c == '\0' || c == '\t';
         match self.frame.get_mut(column) {
@@ -105,6 +106,11 @@ impl Row {
         if !self.frame.iter().any(char::is_ascii_control) {
             self.remnants.clear();
         }
+    }
+
+    pub fn erase(&mut self) {
+        self.frame.clear();
+        self.remnants.clear();
     }
 
     pub fn erase_through(&mut self, column: usize) {

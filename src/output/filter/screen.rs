@@ -100,7 +100,7 @@ impl Screen {
             0 if self.follows_colour && row.is_at_start() => {}
             0 => row.erase_from(self.column),
             1 => row.erase_through(self.column),
-            _ => *row = Row::default(),
+            _ => row.erase(),
         }
     }
 }
