@@ -16,7 +16,7 @@ mod process;
 
 mod repository;
 
-mod config;
+pub mod config;
 
 mod state;
 

@@ -62,3 +62,7 @@ pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
     std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
     folders.recursive(true).create(path)
 }
+
+pub fn real_home() -> Option<PathBuf> {
+    resolve(&std::env::home_dir()?)
+}

@@ -106,6 +106,11 @@ impl Argument {
         })
     }
 
+    /// Whether the config says nothing of what the value may be.
+    pub fn is_unspecified(&self) -> bool {
+        self.written.kind.is_none() && self.choices.is_none() && !self.has_pattern()
+    }
+
     pub fn has_pattern(&self) -> bool {
         self.written.pattern.is_some()
     }
@@ -258,7 +263,8 @@ impl Argument {
     }
 
     /// Uses only what every client accepts, and repeats in words what some strip out.
-    pub fn input_schema(&self) -> Value {
+    /// `start` names the folder that a path starts from.
+    pub fn input_schema(&self, start: impl FnOnce() -> String) -> Value {
         let type_name = match self.kind {
             Kind::String | Kind::Path => "string",
             Kind::Integer => "integer",
@@ -278,7 +284,7 @@ impl Argument {
         };
         let mut notes = self.limits();
         if self.kind == Kind::Path {
-            notes.insert(0, "A path inside the project.".into());
+            notes.insert(0, format!("A path inside the project, from {}.", start()));
         }
         let default = self
             .default

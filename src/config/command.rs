@@ -154,11 +154,31 @@ impl Command {
         self.script.get_or_init(|| Script::analyze(&self.text))
     }
 
+    fn describe_start(&self, path: &Argument) -> String {
+        let sites = self.script().sites_of(path);
+        let route = sites.first().and_then(|site| site.routes.last());
+        let folder = route
+            .into_iter()
+            .flatten()
+            .fold(self.folder().to_owned(), |folder, step| folder.join(step));
+        let folder = crate::paths::collapse(&folder);
+        match folder.strip_prefix(crate::paths::collapse(&self.top.folder)) {
+            Ok(inside) if inside.as_os_str().is_empty() => "its root".into(),
+            Ok(inside) => format!("`{}`", inside.display()),
+            Err(_) => format!("`{}`", folder.display()),
+        }
+    }
+
     pub fn input_schema(&self) -> Map<String, Value> {
         let properties: Map<_, _> = self
             .arguments
             .iter()
-            .map(|argument| (argument.name.clone(), argument.input_schema()))
+            .map(|argument| {
+                (
+                    argument.name.clone(),
+                    argument.input_schema(|| self.describe_start(argument)),
+                )
+            })
             .collect();
         let required = self
             .arguments

@@ -86,7 +86,7 @@ impl Loader {
         Self {
             secrets,
             config_folder: path.parent().unwrap_or(path).into(),
-            launch_folder: launch_folder.into(),
+            launch_folder: usual_root(path, launch_folder).into(),
             problems: Vec::new(),
             files: Vec::new(),
             env_files: BTreeMap::new(),
@@ -344,6 +344,18 @@ fn default_description(command: &str) -> String {
         .flat_map(|line| ["\n    ", line])
         .collect();
     format!("Execute the shell command:\n{block}")
+}
+
+/// Desktop apps start servers in `/` or the home folder, which is no project.
+fn usual_root<'a>(config: &'a Path, launch_folder: &'a Path) -> &'a Path {
+    let holds_home = || {
+        let real = crate::paths::resolve(launch_folder).zip(crate::paths::real_home());
+        real.is_some_and(|(launch_folder, home)| home.starts_with(launch_folder))
+    };
+    if launch_folder.parent().is_some() && !holds_home() {
+        return launch_folder;
+    }
+    super::search::project_folder(config)
 }
 
 fn tool_name(entry: &Value, index: usize) -> String {

@@ -31,7 +31,7 @@ pub use load_error::LoadError;
 pub use problem::{Problem, Severity, pointer};
 pub use raw::{Backend, Explain, Kind, Risk, SandboxRules, SmokeCase, ToolSet};
 pub use schema::schema_text;
-pub use script::{SHELLS, Script};
+pub use script::{Route, SHELLS, Script, Site};
 pub use search::{SEARCHED_NAMES, search};
 pub use seen::read_text;
 pub use snapshot::{GEMINI_KEY_NAMES, Snapshot, TOKEN_NAME, TOOL_MARKER};

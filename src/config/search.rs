@@ -49,3 +49,12 @@ fn is_shared(folder: &Path) -> bool {
 fn is_shared(folder: &Path) -> bool {
     folder.parent().is_none()
 }
+
+/// The config's folder, or for `.vscode/mcp-cli.json`, the parent of `.vscode`.
+pub fn project_folder(config: &Path) -> &Path {
+    let folder = config.parent().unwrap_or(config);
+    folder
+        .parent()
+        .filter(|_| folder.ends_with(".vscode"))
+        .unwrap_or(folder)
+}

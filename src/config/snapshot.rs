@@ -52,6 +52,11 @@ impl Snapshot {
         self.files.iter().map(|file| file.path.as_path())
     }
 
+    /// Whether one of its own files is a config, and not an `envFile`.
+    pub fn is_config(&self, file: &Path) -> bool {
+        file == self.source.path
+    }
+
     /// Everything that can be approved.
     pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
         self.settings

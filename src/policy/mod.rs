@@ -1,7 +1,9 @@
 //! Decides whether a call may run. Starts nothing.
 
 mod arguments;
+mod credentials;
 mod gate;
+mod guard;
 mod permit;
 mod plan;
 mod question;

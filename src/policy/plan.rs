@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::arguments::{self, Values};
+use super::guard::guard;
 use super::{Refusal, Request, sandbox};
 use crate::config::{Command, Definition, Mode, Snapshot, digest};
 use crate::process::{Launch, SpawnError, StdinKind};
@@ -45,7 +46,7 @@ impl Draft {
         let values = Arc::new(arguments::accept(request, command)?);
         let plan = Arc::new(Plan::new(request, command, &values));
         for job in plan.jobs() {
-            arguments::guard(request, &job.command, &values)?;
+            guard(request, &job.command, &values)?;
         }
         Ok(Self {
             request: request.clone(),
@@ -198,10 +199,8 @@ impl Job {
     /// Made at the last moment: an earlier step, or the wait for a lock, may have moved the files.
     pub(super) fn launch(&self) -> Result<Launch, SpawnError> {
         let command = &self.command;
-        arguments::guard(&self.request, command, &self.values).map_err(|refusal| {
-            SpawnError::Refused {
-                reason: refusal.to_string(),
-            }
+        guard(&self.request, command, &self.values).map_err(|refusal| SpawnError::Refused {
+            reason: refusal.to_string(),
         })?;
         let mut environment = self.snapshot().environment(command);
 

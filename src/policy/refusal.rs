@@ -125,7 +125,7 @@ pub enum ArgumentFault {
     Unsafe { name: String, hazard: Hazard },
 }
 
-const NARROW_IT: &str = "The config must give it a numeric `type`, an `enum` or a `pattern`.";
+const NARROW_IT: &str = "The config must give it a numeric `type`, an `enum` or a `pattern`, or the command a `risk` of `confirm`.";
 const QUOTE_IT: &str = "The command uses it without quotes; a person can fix that in the config.";
 
 /// How a valid value could be more than data. Each message completes "argument `NAME` ...".
@@ -151,6 +151,18 @@ pub enum Hazard {
     UnquotedPath,
     #[error("can't hold the word {0}, which could become an option. {QUOTE_IT}")]
     UnquotedWord(Quoted),
+    #[error(
+        "can't be {0}: many programs would read options from that file. Pass a value without the `@`."
+    )]
+    OptionsFile(Quoted),
+    #[error("can't have {part} there, which {outcome}. Pass a value without it.")]
+    Meaning { part: String, outcome: &'static str },
+    #[error(
+        "can't be {0}, which exists outside the project. If it is not a path, a person can allow it by writing `\"type\": \"string\"` in the config."
+    )]
+    NamesOutside(Quoted),
+    #[error("can't be {0}, which leads into a credential store.")]
+    Credentials(Quoted),
     #[error("is empty. Pass a path, such as `.`.")]
     EmptyPath,
     #[error("leads through a loop of symlinks.")]

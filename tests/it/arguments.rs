@@ -149,6 +149,7 @@ fn a_value_does_not_become_an_option() {
         "echo ${V:-x}",
         "echo $(echo \"$V\")",
         "make A=$V",
+        "echo \"$V\" | xargs echo",
         "sh -c 'echo $V'",
         "for x in $V; do :; done",
         "echo \"$V\" )",
@@ -201,6 +202,24 @@ fn arithmetic_takes_only_integers() {
 fn a_value_that_would_be_run_needs_a_constraint() {
     for command in [
         r#"eval "$V""#,
+        r#"echo "$V" | grep . | sh"#,
+        r#"echo "$V" | xargs -I{} sh -c "echo {}""#,
+        r#"echo "$V" | xargs -I % sh -c 'echo %'"#,
+        r#"echo "$V" | xargs -0 sh -c"#,
+        r#"echo "$V" | xargs env"#,
+        r#"echo "$V" | { sed s/a/b/; } | bash /dev/stdin"#,
+        r#"echo "$V" | sh -c "$(cat)""#,
+        r#"echo "$V" | sh -c 'cat | sh'"#,
+        r#"sh -c 'echo "$V"' | sh"#,
+        r#"f() { echo "$V"; }; f | python3"#,
+        r#"f() { sh; }; echo "$V" | f"#,
+        r#"echo "$V" | tee >(sh)"#,
+        r#"echo "$V" > >(sh)"#,
+        r#". <(echo "$V")"#,
+        r#"eval "$(some-tool "$V")""#,
+        r#"echo "$V" | while read line; do $line; done"#,
+        r#"echo "$V" | awk -f -"#,
+        r#"node ${V:+-e "$V"}"#,
         r#""$V" x"#,
         r#"./bin/"$V""#,
         r#"env A=1 timeout -s KILL 5 "$V""#,
@@ -253,6 +272,11 @@ fn a_value_that_would_be_run_needs_a_constraint() {
     }
     for command in [
         r#"sh -c 'echo "$V"'"#,
+        r#"echo "$V" | python3 tool.py"#,
+        r#"echo "$V" | sh -c 'cat'"#,
+        r#"echo "$V" | sed s/a/b/ | awk '{ print }'"#,
+        r#"echo "$V" | xargs -I{} sh -c 'echo "$1"' - {}"#,
+        "echo \"$V\" | (wc); sh <<E\ntrue\nE",
         r#"awk -v x="$V" 'BEGIN { print x }'"#,
         r#"sed -n 1p "$V""#,
         r#"python3 -m pytest -c "$V""#,
@@ -362,7 +386,7 @@ fn input_schemas_repeat_their_constraints_in_words() {
     ]);
     let expected = json!({ "type": "object", "required": ["FILES"], "additionalProperties": false, "properties": {
         "N": { "type": "integer", "minimum": 1, "default": 10, "description": "how many. At least 1. Default: 10." },
-        "FILES": { "type": "array", "items": { "type": "string" }, "description": "A path inside the project." },
+        "FILES": { "type": "array", "items": { "type": "string" }, "description": "A path inside the project, from its root." },
         "MODE": { "type": "string", "enum": ["a", "b"], "description": "One of: a, b." },
     } });
     assert_eq!(
@@ -391,4 +415,161 @@ fn a_list_sent_as_its_json_text_is_that_list() {
         .call("it", json!({ "FILES": r#"["-rf"]"# }))
         .error()
         .has("read as an option");
+}
+
+#[test]
+fn what_a_program_would_make_of_a_word_is_refused_and_ordinary_values_pass() {
+    for (command, value, reason) in [
+        (r#"make test F="$V""#, "$(shell touch ran)", "make would"),
+        (r#"make test F="$V""#, "a; touch ran", "shell line"),
+        (r#"make test ${V:+F="$V"}"#, "`touch ran`", "shell line"),
+        ("make test", "${shell touch ran}", "make would expand"),
+        (r#"timeout 9 make "$V""#, "CC=./evil", "make's variables"),
+        (r#"git -C . push origin "$V""#, "+main", "force"),
+        (r#"X="$V"; git push origin "$X""#, ":keep", "delete"),
+        (r#"cargo "$V" build"#, "+/tmp/toolchain", "toolchain"),
+        (
+            r#"pytest -k "$V""#,
+            "@mcp-cli.json",
+            "read options from that file",
+        ),
+        (
+            "pytest $V",
+            "a @mcp-cli.json",
+            "read options from that file",
+        ),
+    ] {
+        caller(command, json!({}))(json!(value))
+            .error()
+            .has("refused")
+            .has(reason);
+    }
+    for command in [
+        PRINT,
+        r#"git log "$V""#,
+        r#"cargo test "$V""#,
+        r#"make test F="$V""#,
+    ] {
+        let mut call = caller(command, json!({}));
+        for value in ["@scope/package", ":app:test", "+1", "/api/users", "a=b"] {
+            call(json!(value)).text.lacks("refused");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_argument_with_no_type_names_nothing_outside_the_project() {
+    let project = Project::new(json!([
+        { "name": "list", "command": "true -- \"$@\"", "arguments": [{ "name": "V", "list": true }] },
+        { "name": "optional", "command": "true ${V:+-f \"$V\"}", "arguments": ["V"] },
+        { "name": "redirected", "command": "true <\"$V\"", "arguments": ["V"] },
+        { "name": "part", "command": "true \"--name=$V\"", "arguments": ["V"] },
+        { "name": "text", "command": "true \"$V\"", "arguments": [{ "name": "V", "type": "string" }] },
+        { "name": "confirmed", "command": "eval \"$V\"; true \"$V\"", "arguments": ["V"], "risk": "confirm" },
+    ]));
+    project.write("../tool.js", "").link("out", "..");
+    let mut client = project.serve_attended(crate::support::Era::Modern, &[]);
+    for outside in ["../tool.js", "out/tool.js", "/etc/passwd"] {
+        for name in ["list", "optional", "redirected"] {
+            client
+                .call(name, json!({ "V": outside }))
+                .error()
+                .has(r#""type": "string""#);
+        }
+        for name in ["part", "text", "confirmed"] {
+            client.call(name, json!({ "V": outside })).ok();
+        }
+    }
+    client
+        .call("list", json!({ "V": ["mcp-cli.json", "../nothing"] }))
+        .ok();
+    assert_eq!(
+        client
+            .call("confirmed", json!({ "V": "echo -n *.json" }))
+            .ok(),
+        "mcp-cli.json"
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_path_is_checked_from_where_the_command_uses_it() {
+    for command in [
+        r#"cd web && cat "$F""#,
+        r#"cd web; cat "$F""#,
+        r#"(cd web && cat "$F")"#,
+        r#"git -C web hash-object "$F""#,
+        r#"cat "web/$F""#,
+    ] {
+        let project = Project::one(
+            command,
+            json!({ "arguments": [{ "name": "F", "type": "path" }] }),
+        );
+        project
+            .write("web/a", "")
+            .write("top", "")
+            .write("../outside", "")
+            .link("web/link", "../../outside");
+        let mut client = project.serve();
+        client.tools()[0].to_string().has("from `web`");
+        client
+            .call("it", json!({ "F": "link" }))
+            .error()
+            .has("outside the project");
+        client.call("it", json!({ "F": "../top" })).ok();
+    }
+    let project = Project::one(
+        r#"(cd web); cat "$F""#,
+        json!({ "arguments": [{ "name": "F", "type": "path" }] }),
+    );
+    project
+        .write("web/a", "")
+        .serve()
+        .call("it", json!({ "F": "../outside" }))
+        .error()
+        .has("outside the project");
+}
+
+#[test]
+fn the_home_folder_is_no_project_and_a_credential_store_is_no_path() {
+    let command = json!({ "name": "it", "command": "cat \"$F\"", "arguments": [{ "name": "F", "type": "path" }] });
+    let project = Project::new(json!([command]));
+    project
+        .write("../home/.ssh/config", "private")
+        .write("mine", "mine");
+    let config = project.path("mcp-cli.json");
+    let mut client = project.serve_with(&["-C", "../home", config.to_str().unwrap()]);
+    assert_eq!(client.call("it", json!({ "F": "mine" })).ok(), "mine");
+    client
+        .call("it", json!({ "F": project.path("../home/.ssh/config") }))
+        .error()
+        .has("outside the project");
+    project.configure(json!({ "workingDirectory": "../home", "commands": [command] }));
+    project
+        .serve_with(&["--trust-edits"])
+        .call("it", json!({ "F": ".ssh/config" }))
+        .error()
+        .has("credential store");
+}
+
+#[test]
+fn a_command_that_can_not_write_the_config_may_name_it() {
+    let path = json!([{ "name": "F", "type": "path" }]);
+    let project = Project::new(json!([
+        { "name": "diff", "command": "git diff -- \"$F\"", "arguments": path },
+        { "name": "claimed", "command": "true \"$F\"", "arguments": path, "risk": "readOnly" },
+        { "name": "copy", "command": "cat \"$F\"; echo >\"$F\"", "arguments": path },
+    ]));
+    let mut client = project.serve();
+    for (name, is_refused) in [("diff", false), ("claimed", false), ("copy", true)] {
+        assert_eq!(
+            client
+                .call(name, json!({ "F": "mcp-cli.json" }))
+                .text
+                .contains("off limits"),
+            is_refused,
+            "{name}"
+        );
+    }
 }

@@ -236,7 +236,7 @@ fn not_found_shows_where_it_looked() {
         .error()
         .has("exit code 127\n")
         .has("extraPath")
-        .has("folder: /\nPATH: /usr/bin:/bin");
+        .has("project\nPATH: /usr/bin:/bin");
     client
         .run("mode")
         .error()

@@ -129,7 +129,9 @@ fn arguments(command: &Command, warnings: &mut Vec<Problem>) {
                 .text
                 .split(|c: char| !c.is_alphanumeric() && c != '_')
                 .any(|word| word == name);
-        let (message, fix) = if usage.code && !argument.is_closed() && !argument.has_pattern() {
+        let (message, fix) = if usage.code && command.risk >= crate::config::Risk::Confirm {
+            continue;
+        } else if usage.code && !argument.is_closed() && !argument.has_pattern() {
             (
                 format!("`{name}` is run as code, so this tool refuses every call"),
                 "give it a numeric `type`, an `enum` or a `pattern`".into(),

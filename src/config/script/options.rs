@@ -5,6 +5,7 @@ const VALUED_LONG: &str = "adjustment assign chdir conditions delimiter env-file
     field-separator file format group import input-type kill-after line-length loader max-args max-procs output \
     rcfile require signal unset user";
 
+#[derive(Clone)]
 pub struct Word {
     /// Without its quotes.
     pub text: String,
@@ -22,18 +23,55 @@ impl Word {
         }
     }
 
-    /// `/usr/bin/python3.12`, `$PYTHON` and `${PY:-python3}` are all `python`.
+    /// The words that `written` may become: one, or with `${NAME:+-k "$NAME"}`, those after the `+`.
+    pub fn all_of(written: &str, variables: Vec<String>) -> Vec<Self> {
+        let inner = written
+            .strip_prefix("${")
+            .and_then(|rest| rest.strip_suffix('}'));
+        let operation = inner
+            .map(|inner| inner.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_'));
+        let alternative =
+            operation.and_then(|operation| operation.trim_start_matches(':').strip_prefix('+'));
+        let Some(texts) = alternative.and_then(|words| shell_words::split(words).ok()) else {
+            return vec![Self::new(written, variables)];
+        };
+        let word = |text: String| Self {
+            variables: if text.contains(['$', '`']) {
+                variables.clone()
+            } else {
+                Vec::new()
+            },
+            text,
+        };
+        texts.into_iter().map(word).collect()
+    }
+
     pub fn program(&self) -> String {
-        let file = self.text.rsplit('/').next().unwrap_or_default();
-        let file = file.trim_end_matches(|c: char| c.is_ascii_digit() || ".}".contains(c));
-        match file.strip_prefix('$') {
-            Some(variable) => variable
-                .rsplit(['{', '-', '='])
-                .next()
-                .unwrap_or_default()
-                .to_ascii_lowercase(),
-            None => file.into(),
-        }
+        program_name(&self.text)
+    }
+
+    pub fn is_one_expansion(&self) -> bool {
+        let is_name = |name: &str| {
+            name.chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_@*".contains(c))
+        };
+        self.text.strip_prefix('$').is_some_and(|rest| {
+            is_name(rest) || rest.starts_with(['{', '(']) && rest.ends_with(['}', ')'])
+        }) || self.text.starts_with('`') && self.text.ends_with('`')
+    }
+}
+
+/// `/usr/bin/python3.12`, `$PYTHON` and `${PY:-python3}` are all `python`.
+pub fn program_name(word: &str) -> String {
+    let file = word.rsplit('/').next().unwrap_or_default();
+    let file = file.trim_end_matches(|c: char| c.is_ascii_digit() || ".}".contains(c));
+    match file.strip_prefix('$') {
+        Some(variable) => variable
+            .rsplit(['{', '-', '='])
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase(),
+        None => file.into(),
     }
 }
 

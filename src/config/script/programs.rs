@@ -3,18 +3,30 @@
 use super::options::{Options, Word};
 use super::{POSITIONAL, Script, Use};
 
-/// The name that stands for whatever is piped to a loop or a group.
+/// The name that stands for whatever is piped to a function.
 pub const STANDARD_INPUT: &str = "<";
 
 pub const DECLARERS: [&str; 5] = ["export", "local", "declare", "typeset", "readonly"];
 
-pub const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "ash", "su"];
+pub const SHELLS: [&str; 11] = [
+    "sh", "bash", "dash", "zsh", "ksh", "mksh", "ash", "fish", "csh", "tcsh", "su",
+];
+
+/// What they print holds none of the text that they were given.
+const SUMMARISERS: [&str; 6] = ["wc", "cksum", "md5sum", "sha1sum", "sha256sum", "shasum"];
+
+/// They run the lines of their input in a shell.
+const RUN_INPUT: [&str; 4] = ["at", "batch", "crontab", "parallel"];
+
+/// The names by which a program is told to read its standard input as a file.
+const INPUT_NAMES: [&str; 4] = ["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
 
 /// Their words are a script for the shell.
 const EVALUATORS: [&str; 4] = ["eval", "trap", "alias", "watch"];
 
 /// Programs that start another, with their options that take a value, and how many words come first.
-const WRAPPERS: [(&str, &str, usize); 13] = [
+const WRAPPERS: [(&str, &str, usize); 14] = [
+    ("busybox", "", 0),
     ("exec", "a", 0),
     ("command", "", 0),
     ("builtin", "", 0),
@@ -29,9 +41,6 @@ const WRAPPERS: [(&str, &str, usize); 13] = [
     ("xargs", "adEILnPs", 0),
     ("timeout", "ks", 1),
 ];
-
-/// Programs whose words are text, even one that is an interpreter's name.
-const TAKE_TEXT: [&str; 6] = ["echo", "printf", "grep", "egrep", "fgrep", "rg"];
 
 /// After one of these, as in `docker exec` or `uv run`, a program's name is most likely started.
 const LAUNCHES: [&str; 7] = ["exec", "run", "--", "-exec", "-execdir", "-ok", "-okdir"];
@@ -82,16 +91,61 @@ fn operands<'a>(words: &'a [Word], valued: &str) -> &'a [Word] {
     Options::read(words, valued).operands
 }
 
+/// The command that xargs runs: its input goes in place of the `-I` text, or else at the end.
+fn with_input_of_xargs(options: &Options, input: &[String]) -> Vec<Word> {
+    let mut words = options.operands.to_vec();
+    if words.is_empty() {
+        words.push(Word::new("echo", Vec::new()));
+    }
+    let given = options
+        .given
+        .iter()
+        .find(|(name, _)| matches!(*name, "I" | "i" | "J" | "replace"));
+    let placeholder = given.map(|(_, word)| match word {
+        Some(word) => word
+            .text
+            .trim_start_matches("--replace=")
+            .trim_start_matches("-I"),
+        None => "{}",
+    });
+    match placeholder {
+        Some(placeholder) => {
+            for word in words
+                .iter_mut()
+                .filter(|word| word.text.contains(placeholder))
+            {
+                word.text = word.text.replace(placeholder, "${input}");
+                word.variables.extend_from_slice(input);
+            }
+        }
+        None => words.push(Word::new("${input}", input.to_vec())),
+    }
+    words
+}
+
+/// The name that stands for what a function prints.
+pub fn output_of(function: &str) -> String {
+    format!("{function}()")
+}
+
 impl Script {
-    /// Notes what one simple command runs, and returns the variables whose values it prints.
+    /// Notes what one simple command runs, and returns the variables whose values it may print.
+    /// Any program may print its words and its input.
     pub(super) fn run(&mut self, words: &[Word], input: Vec<String>, depth: usize) -> Vec<String> {
+        self.note_sites(words);
+        let mut printed = [variables(words), input.clone()].concat();
         let mut command = words;
         while let [first, rest @ ..] = command
             && let Some((name, valued, skipped)) =
                 WRAPPERS.iter().find(|wrapper| wrapper.0 == first.program())
         {
             if *name == "command" && Options::read(rest, "").has(&["v", "V"]) {
-                return Vec::new();
+                return printed;
+            }
+            if *name == "xargs" && !input.is_empty() {
+                self.mark(&input, Use::UNQUOTED);
+                let words = with_input_of_xargs(&Options::read(rest, valued), &input);
+                return self.run(&words, Vec::new(), depth);
             }
             let rest = operands(rest, valued);
             let assigns = |word: &&Word| {
@@ -112,11 +166,12 @@ impl Script {
         let (name, mut is_launched) = (program.program(), false);
         self.interpreter(&name, rest, Some(&input), depth);
         // An interpreter is looked for in the other words too, as any program may start one.
-        for (index, word) in rest
-            .iter()
-            .enumerate()
-            .filter(|_| !TAKE_TEXT.contains(&name.as_str()))
-        {
+        let candidates = if super::site::takes_text(std::slice::from_ref(&name)) {
+            &[]
+        } else {
+            rest
+        };
+        for (index, word) in candidates.iter().enumerate() {
             let (after, launches) = (&rest[index + 1..], LAUNCHES.contains(&word.text.as_str()));
             if word.variables.is_empty() || word.text.contains('/') {
                 self.interpreter(&word.program(), after, is_launched.then_some(&input), depth);
@@ -127,23 +182,51 @@ impl Script {
             is_launched |= launches;
         }
         match program.text.as_str() {
-            "echo" | "dirname" | "basename" | "realpath" => return variables(rest),
-            "cat" | "tr" | "tee" | "head" | "tail" | "sort" | "cut" => return input,
-            "printf" => match rest {
-                [option, name, values @ ..] if option.text == "-v" => {
+            "cd" | "pushd" => self.change_folder(
+                operands(rest, "")
+                    .first()
+                    .map_or("~", |folder| &folder.text),
+            ),
+            "popd" => self.change_folder("-"),
+            "printf" => {
+                if let [option, name, values @ ..] = rest
+                    && option.text == "-v"
+                {
                     self.mark(&name.variables, Use::CODE);
                     self.copy(&variables(values), &name.text);
                 }
-                _ => return variables(rest),
+            }
+            name if SUMMARISERS.contains(&name) && variables(rest).is_empty() => printed.clear(),
+name if RUN_INPUT.contains(&name) => self.mark(&printed, Use::CODE),
+            "make" | "gmake"
+                if rest
+                    .iter()
+                    .any(|word| INPUT_NAMES.contains(&word.text.trim_start_matches("-f"))) =>
+            {
+                self.mark(&input, Use::CODE)
+            }
+            "mapfile" | "readarray" => {
+                self.copy(&input, rest.last().map_or("MAPFILE", |name| &name.text))
+            }
+            name if EVALUATORS.contains(&name) => {
+                printed.extend(self.inner_script(rest, &input, depth))
+            }
+            "ssh" => match operands(rest, "bcDEeFIiJLlmOopQRSWw")
+                .get(1..)
+                .unwrap_or_default()
+            {
+                [] => self.mark(&input, Use::CODE),
+                remote => printed.extend(self.inner_script(remote, &input, depth)),
             },
-            name if EVALUATORS.contains(&name) => self.inner_script(rest, depth),
-            "ssh" => self.inner_script(
-                operands(rest, "bcDEeFIiJLlmOopQRSWw")
-                    .get(1..)
-                    .unwrap_or_default(),
-                depth,
-            ),
-            "." | "source" => self.mark(&variables(rest.first()), Use::CODE),
+            "." | "source" => {
+                self.mark(&variables(rest.first()), Use::CODE);
+                if rest
+                    .first()
+                    .is_none_or(|file| INPUT_NAMES.contains(&file.text.as_str()))
+                {
+                    self.mark(&input, Use::CODE);
+                }
+            }
             "let" => rest
                 .iter()
                 .for_each(|word| self.arithmetic(&word.text, depth)),
@@ -159,9 +242,10 @@ impl Script {
                 Use::CODE,
             ),
             "read" => {
+                self.copy(&input, "REPLY");
                 for name in operands(rest, "dinNptu") {
                     self.mark(&name.variables, Use::CODE);
-                    self.copy(&[&input[..], &[STANDARD_INPUT.into()]].concat(), &name.text);
+                    self.copy(&input, &name.text);
                 }
             }
             name if DECLARERS.contains(&name) => {
@@ -186,11 +270,16 @@ impl Script {
                 }
             }
             name if self.functions.iter().any(|function| function == name) => {
-                self.copy(&variables(rest), POSITIONAL)
+                self.copy(&variables(rest), POSITIONAL);
+                self.copy(&input, STANDARD_INPUT);
+                printed.push(output_of(name));
             }
             _ => {}
         }
-        Vec::new()
+        printed.append(&mut self.printed_by_shells);
+        printed.sort();
+        printed.dedup();
+        printed
     }
 
     /// `input` is `None` where `program` may be a mere word, and so only an option such as `-c` counts.
@@ -201,7 +290,7 @@ impl Script {
         input: Option<&[String]>,
         depth: usize,
     ) {
-        let is_file = |word: &&Word| word.text != "-";
+        let is_file = |word: &&Word| !INPUT_NAMES.contains(&word.text.as_str());
         let (scripts, operand, reads_input) = if SHELLS.contains(&program) || program == "shell" {
             // su takes its options after the user's name too.
             let start = words
@@ -210,7 +299,14 @@ impl Script {
                 .unwrap_or(0);
             let options = Options::read(&words[start..], "oO");
             if let ([script, arguments @ ..], true) = (options.operands, options.has(&["c"])) {
-                self.inner_script(std::slice::from_ref(script), depth);
+                let printed = self.in_subshell(|this| {
+                    this.inner_script(
+                        std::slice::from_ref(script),
+                        input.unwrap_or_default(),
+                        depth,
+                    )
+                });
+                self.printed_by_shells.extend(printed);
                 return self.copy(&variables(arguments), POSITIONAL);
             }
             let file = options
@@ -262,7 +358,8 @@ impl Script {
                 .filter_map(|run| run.operands.first())
                 .find(|word| !word.text.is_empty());
             let operand = first.filter(|_| scripts.is_empty());
-            (scripts, operand, false)
+            let reads_script = scripts.iter().any(|script| !is_file(script));
+            (scripts, operand, reads_script)
         } else {
             return;
         };
@@ -275,22 +372,24 @@ impl Script {
             Use::CODE,
         );
         if let Some(input) = input.filter(|_| reads_input) {
-            self.mark(&[input, &[STANDARD_INPUT.into()]].concat(), Use::CODE);
+            self.mark(input, Use::CODE);
         }
     }
 
     /// The outer shell splices its variables into the text; the inner one then expands its own.
-    fn inner_script(&mut self, words: &[Word], depth: usize) {
+    fn inner_script(&mut self, words: &[Word], input: &[String], depth: usize) -> Vec<String> {
         self.mark(&variables(words), Use::CODE);
         let text = words
             .iter()
             .map(|word| word.text.as_str())
             .collect::<Vec<_>>()
             .join(" ");
-        if text.contains(['$', '`']) {
-            let known = self.pipelines.len();
-            self.walk_text(&text, depth + 1);
-            self.pipelines.truncate(known);
+        if !text.contains(['$', '`']) && input.is_empty() {
+            return Vec::new();
         }
+        let known = self.pipelines.len();
+        let printed = self.reading(input.to_vec(), |this| this.walk_text(&text, depth + 1));
+        self.pipelines.truncate(known);
+        printed
     }
 }

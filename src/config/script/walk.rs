@@ -88,19 +88,38 @@ impl Script {
     fn list(&mut self, list: &ast::CompoundList, depth: usize) -> Printed {
         let mut printed = Printed::new();
         for ast::CompoundListItem(chain, _) in &list.0 {
-            let rest = chain
-                .additional
-                .iter()
-                .map(|(ast::AndOr::And(next) | ast::AndOr::Or(next))| next);
-            for pipeline in [&chain.first].into_iter().chain(rest) {
-                let mut stages = Vec::new();
-                printed.extend(pipeline.seq.iter().fold(Printed::new(), |piped, command| {
-                    self.command(command, piped, &mut stages, depth)
-                }));
-                self.pipelines.push(stages);
+            printed.extend(self.pipeline(&chain.first, depth));
+            // What comes after the chain runs wherever the chain stopped.
+            let mut stops = self.routes.clone();
+            for next in &chain.additional {
+                printed.extend(match next {
+                    ast::AndOr::And(next) => self.pipeline(next, depth),
+                    ast::AndOr::Or(next) => self.perhaps(|this| this.pipeline(next, depth)),
+                });
+                stops.extend(self.routes.clone());
             }
+            self.add_routes(stops);
         }
         printed
+    }
+
+    fn pipeline(&mut self, pipeline: &ast::Pipeline, depth: usize) -> Printed {
+        let mut stages = Vec::new();
+        let mut piped = self.stdin.clone();
+        for command in &pipeline.seq {
+            let mut walk = |this: &mut Self| {
+                this.reading(piped.clone(), |this| {
+                    this.command(command, piped.clone(), &mut stages, depth)
+                })
+            };
+            piped = if pipeline.seq.len() == 1 {
+                walk(self)
+            } else {
+                self.in_subshell(walk)
+            };
+        }
+        self.pipelines.push(stages);
+        piped
     }
 
     fn command(
@@ -110,19 +129,12 @@ impl Script {
         stages: &mut Vec<Vec<String>>,
         depth: usize,
     ) -> Printed {
-        let (printed, redirects) = match command {
+        let redirects = match command {
             ast::Command::Simple(simple) => return self.simple(simple, input, stages, depth),
-            ast::Command::Compound(compound, redirects) => {
-                (self.compound(compound, depth), redirects)
+            ast::Command::Compound(_, redirects) | ast::Command::ExtendedTest(_, redirects) => {
+                redirects
             }
-            ast::Command::Function(function) => {
-                self.functions.push(function.fname.value.clone());
-                (self.compound(&function.body.0, depth), &function.body.1)
-            }
-            ast::Command::ExtendedTest(test, redirects) => {
-                self.test(&test.expr, depth);
-                (Printed::new(), redirects)
-            }
+            ast::Command::Function(function) => &function.body.1,
         };
         input.extend(
             redirects
@@ -130,9 +142,55 @@ impl Script {
                 .flat_map(|list| &list.0)
                 .flat_map(|redirect| self.redirect(redirect, depth)),
         );
-        self.copy(&input, programs::STANDARD_INPUT);
         stages.push(Vec::new());
+        let printed = self.reading(input.clone(), |this| match command {
+            ast::Command::Compound(compound @ CompoundCommand::BraceGroup(_), _) => {
+                this.compound(compound, depth)
+            }
+            ast::Command::Compound(compound @ CompoundCommand::Subshell(_), _) => {
+                this.in_subshell(|this| this.compound(compound, depth))
+            }
+            ast::Command::Compound(compound, _) => {
+                this.perhaps(|this| this.compound(compound, depth))
+            }
+            ast::Command::Function(function) => {
+                let name = &function.fname.value;
+                this.functions.push(name.clone());
+                this.stdin.push(programs::STANDARD_INPUT.into());
+                let printed = this.perhaps(|this| this.compound(&function.body.0, depth));
+                this.copy(&printed, &programs::output_of(name));
+                Printed::new()
+            }
+            ast::Command::ExtendedTest(test, _) => {
+                this.test(&test.expr, depth);
+                Printed::new()
+            }
+            ast::Command::Simple(_) => Printed::new(),
+        });
+        self.feed_readers(redirects.iter().flat_map(|list| &list.0), &printed, depth);
         printed
+    }
+
+    /// `> >(program)` gives that program whatever the command prints.
+    fn feed_readers<'a>(
+        &mut self,
+        redirects: impl Iterator<Item = &'a IoRedirect>,
+        printed: &Printed,
+        depth: usize,
+    ) {
+        for redirect in redirects {
+            if let IoRedirect::File(
+                _,
+                _,
+                IoFileRedirectTarget::ProcessSubstitution(
+                    ast::ProcessSubstitutionKind::Write,
+                    reader,
+                ),
+            ) = redirect
+            {
+                self.reading(printed.clone(), |this| this.list(&reader.list, depth));
+            }
+        }
     }
 
     fn compound(&mut self, compound: &CompoundCommand, depth: usize) -> Printed {
@@ -248,9 +306,15 @@ impl Script {
                 IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word),
             )
             | IoRedirect::OutputAndError(word, _) => {
-                self.word(&word.value, Use::QUOTED, depth);
+                let variables = self.word(&word.value, Use::QUOTED, depth);
+                self.note_sites(&[Word::new(&word.value, variables)]);
                 Printed::new()
             }
+            IoRedirect::File(
+                _,
+                _,
+                IoFileRedirectTarget::ProcessSubstitution(ast::ProcessSubstitutionKind::Write, _),
+            ) => Printed::new(),
             IoRedirect::File(_, _, IoFileRedirectTarget::ProcessSubstitution(_, subshell)) => {
                 self.list(&subshell.list, depth)
             }
@@ -313,7 +377,7 @@ impl Script {
                     }
                     words.push(Word::new(&word.value, variables));
                 }
-                Item::Word(word) => words.push(Word::new(
+                Item::Word(word) => words.extend(Word::all_of(
                     &word.value,
                     self.word(&word.value, Use::UNQUOTED, depth),
                 )),
@@ -323,6 +387,17 @@ impl Script {
             }
         }
         stages.push(words.iter().map(|word| word.text.clone()).collect());
-        self.run(&words, input, depth)
+        let printed = self.run(&words, input, depth);
+        let items = simple
+            .prefix
+            .iter()
+            .flat_map(|prefix| &prefix.0)
+            .chain(simple.suffix.iter().flat_map(|suffix| &suffix.0));
+        let redirects = items.filter_map(|item| match item {
+            Item::IoRedirect(redirect) => Some(redirect),
+            _ => None,
+        });
+        self.feed_readers(redirects, &printed, depth);
+        printed
     }
 }

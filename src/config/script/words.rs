@@ -77,7 +77,9 @@ impl Script {
                 return self.expansion(expansion, how, depth);
             }
             WordPiece::CommandSubstitution(text)
-            | WordPiece::BackquotedCommandSubstitution(text) => self.walk_text(text, depth + 1),
+            | WordPiece::BackquotedCommandSubstitution(text) => {
+                self.in_subshell(|this| this.walk_text(text, depth + 1))
+            }
             WordPiece::ArithmeticExpression(expression) => {
                 self.arithmetic(&expression.value, depth);
                 Vec::new()

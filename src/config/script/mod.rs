@@ -1,13 +1,17 @@
 //! How a shell command uses its variables, as far as its own text shows.
 
+mod meanings;
 mod options;
 mod programs;
+mod site;
 mod walk;
 mod words;
 
 use std::collections::HashMap;
 
+pub use meanings::Meaning;
 pub use programs::SHELLS;
+pub use site::{Route, Site};
 
 /// The name that stands for `"$@"` and every positional parameter.
 const POSITIONAL: &str = "@";
@@ -62,12 +66,23 @@ pub struct Script {
     /// Each pipeline's commands, and each command's words with their quotes removed.
     pub pipelines: Vec<Vec<Vec<String>>>,
     pub functions: Vec<String>,
+    /// For each variable, the words that it stands in.
+    sites: HashMap<String, Vec<Site>>,
+    /// While walking: the variables whose values may be on standard input.
+    stdin: Vec<String>,
+    /// While walking: what the `sh -c` scripts of the current command may print.
+    printed_by_shells: Vec<String>,
+    /// While walking: each way in which the shell may have changed its folder so far.
+    routes: Vec<Route>,
 }
 
 impl Script {
     pub fn analyze(text: &str) -> Self {
         let walk = || {
-            let mut script = Self::default();
+            let mut script = Self {
+                routes: vec![Route::new()],
+                ..Self::default()
+            };
             script.walk_text(text, 0);
             script
         };
@@ -89,10 +104,41 @@ impl Script {
 
     /// How the argument is used, under its own name or any that it is copied to.
     pub fn use_of(&self, argument: &super::Argument) -> Use {
-        let mut names = vec![Self::variable_of(argument)];
-        let (mut total, mut next) = (self.doubt, 0);
-        while let Some(&name) = names.get(next) {
+        self.use_of_variable(Self::variable_of(argument))
+    }
+
+    pub fn use_of_variable(&self, variable: &str) -> Use {
+        let mut total = self.doubt;
+        for name in self.names_of(variable) {
             total.add(self.uses.get(name).copied().unwrap_or_default());
+        }
+        total
+    }
+
+    /// The words that the argument stands in, under any of its names.
+    pub fn sites_of(&self, argument: &super::Argument) -> Vec<&Site> {
+        self.names_of(Self::variable_of(argument))
+            .into_iter()
+            .filter_map(|name| self.sites.get(name))
+            .flatten()
+            .collect()
+    }
+
+    /// Programs that read something into any variable, whether or not the command names it.
+    pub fn meanings_of_environment(&self) -> impl Iterator<Item = &'static Meaning> {
+        let words = self
+            .pipelines
+            .iter()
+            .flatten()
+            .filter(|words| !site::takes_text(words))
+            .flatten();
+        words.flat_map(|word| meanings::of_environment(&options::program_name(word)))
+    }
+
+    fn names_of<'a>(&'a self, variable: &'a str) -> Vec<&'a str> {
+        let mut names = vec![variable];
+        let mut next = 0;
+        while let Some(&name) = names.get(next) {
             for copy in self.copies.get(name).into_iter().flatten() {
                 if !names.contains(&copy.as_str()) {
                     names.push(copy);
@@ -100,7 +146,15 @@ impl Script {
             }
             next += 1;
         }
-        total
+        names
+    }
+
+    /// Walks a part that reads `stdin`.
+    fn reading<T>(&mut self, stdin: Vec<String>, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.stdin, stdin);
+        let result = walk(self);
+        self.stdin = outer;
+        result
     }
 
     pub fn mentions(&self, argument: &super::Argument) -> bool {
