@@ -65,6 +65,74 @@ pub fn run() {
         ],
     );
     crowd(&server);
+    sandbox(&uname);
+}
+
+/// What the sandbox adds to a call, beside what bubblewrap adds to a command for the same policy.
+fn sandbox(uname: &str) {
+    let Some(bubblewrap) = installed("bwrap") else {
+        return;
+    };
+    let project = Project::new(json!([
+        { "name": "plain", "command": "uname -s" },
+        { "name": "sandboxed", "command": "uname -s", "sandbox": { "write": ["."], "caches": true } },
+    ]));
+    project.git(&["init"]).write(".vscode/mcp.json", "");
+    let [caches, stores] = [
+        [
+            ".cargo/registry",
+            ".cargo/git",
+            ".npm",
+            ".cache/pip",
+            ".m2/repository",
+        ],
+        [
+            ".ssh",
+            ".aws",
+            ".config/gh",
+            ".gnupg",
+            ".local/state/mcp-cli",
+        ],
+    ];
+    for folder in caches.iter().chain(&stores) {
+        project.write(&format!("../home/{folder}/file"), "");
+    }
+    let mut wrapped = project.program(&bubblewrap);
+    wrapped.args(
+        "--unshare-user --unshare-pid --unshare-net --unshare-ipc --die-with-parent --new-session"
+            .split(' '),
+    );
+    wrapped.args("--ro-bind / / --dev /dev --proc /proc --tmpfs /tmp".split(' '));
+    let in_home = |folder| format!("../home/{folder}");
+    let read_only = [".git", ".vscode", "mcp-cli.json"].map(|name| ("--ro-bind", name.to_owned()));
+    let binds = [
+        ("--ro-bind", "../home".to_owned()),
+        ("--bind", String::new()),
+    ]
+    .into_iter()
+    .chain(read_only);
+    for (option, name) in binds.chain(caches.map(|cache| ("--bind", in_home(cache)))) {
+        wrapped
+            .arg(option)
+            .args([project.path(&name), project.path(&name)]);
+    }
+    for store in stores {
+        wrapped.arg("--tmpfs").arg(project.path(&in_home(store)));
+    }
+    wrapped.args([uname, "-s"]);
+    let [mut plain, mut sandboxed] = [(); 2].map(|()| project.serve());
+    compare(
+        "uname -s, with a sandbox that can write the project and the caches",
+        ROUNDS,
+        &mut [
+            ("bare", &mut || succeed(project.program(uname).arg("-s"))),
+            ("bubblewrap", &mut || succeed(&mut wrapped)),
+            ("stdio", &mut || drop(plain.run("plain").ok())),
+            ("stdio, sandboxed", &mut || {
+                drop(sandboxed.run("sandboxed").ok())
+            }),
+        ],
+    );
 }
 
 fn crowd(server: &HttpServer) {

@@ -9,7 +9,7 @@ use super::project::{Project, is_inside_tool};
 use super::session::{Consent, Session};
 use super::{Error, Outcome, terminal};
 use crate::call::{Nobody, Opening, perform};
-use crate::policy::{Gate, Request};
+use crate::policy::{GapPolicy, Gate, Request};
 use crate::tools::{GeminiMemory, ask_gemini};
 
 #[derive(clap::Args)]
@@ -29,6 +29,7 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     let gate = Gate {
         approvals: Some(approvals),
         allow_dangerous: false,
+        gaps: GapPolicy::Ask(project.waivers()),
     };
     let (session, memory) = (
         Session::with_gate(

@@ -1,6 +1,7 @@
 //! `mcp-cli check`
 
 mod lints;
+mod notes;
 mod shell_lints;
 
 use std::path::PathBuf;
@@ -57,6 +58,9 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
                 .render(&warnings, Severity::Warning)
                 .trim_end()
         ));
+    }
+    for note in notes::notes(&snapshot) {
+        report += &format!("note: {note}\n");
     }
     let (style, verdict) = if warnings.is_empty() {
         (SUCCESS, "no problems".into())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Error;
 use crate::config::{self, Snapshot};
-use crate::state::{Approvals, StateFolder};
+use crate::state::{Approvals, StateFolder, Waivers};
 
 pub struct Project {
     pub config: PathBuf,
@@ -62,6 +62,10 @@ impl Project {
         config::load(&self.config, &self.launch_folder)
             .map(Arc::new)
             .map_err(Error::Config)
+    }
+
+    pub fn waivers(&self) -> Arc<Waivers> {
+        Arc::new(Waivers::open(self.state.clone(), &self.config))
     }
 
     pub fn approvals(&self) -> Arc<Approvals> {

@@ -10,7 +10,7 @@ use super::{Error, Outcome};
 use crate::call::Host;
 use crate::config::{LiveConfig, TOKEN_NAME};
 use crate::gemini::GEMINI_MARKER;
-use crate::policy::Gate;
+use crate::policy::{GapPolicy, Gate};
 use crate::process::termination;
 use crate::server::{HttpOptions, Server, serve_http, serve_stdio};
 use crate::stderr;
@@ -80,6 +80,7 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
         Gate {
             approvals: approvals.clone(),
             allow_dangerous: options.allow_dangerous,
+            gaps: GapPolicy::Ask(project.waivers()),
         },
         project.state.clone(),
     );

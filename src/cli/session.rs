@@ -10,7 +10,7 @@ use super::project::{Project, is_inside_tool};
 use super::{Error, Outcome, terminal};
 use crate::call::{Caller, Host, Opening, Person, Recorded, Reply, perform};
 use crate::config::{Command, Snapshot, served_name};
-use crate::policy::{Answer, Gate, Halt, NoAnswer, Question, Request};
+use crate::policy::{Answer, GapPolicy, Gate, Halt, NoAnswer, Question, Request};
 use crate::process::termination;
 use crate::sync::off_thread;
 use crate::text::{quote, suggestion};
@@ -52,6 +52,11 @@ impl Session {
         let gate = Gate {
             approvals: is_inside_tool().then(|| project.approvals()),
             allow_dangerous: !is_inside_tool(),
+            gaps: if is_inside_tool() {
+                GapPolicy::Ask(project.waivers())
+            } else {
+                GapPolicy::Tell(std::sync::Once::new())
+            },
         };
         Self::with_gate(project, snapshot, gate, client, consent)
     }

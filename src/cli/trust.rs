@@ -32,7 +32,15 @@ pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     if let Some(trouble) = approvals.trouble() {
         terminal::note(trouble);
     }
-    if changes.is_empty() && approvals.trouble().is_none() {
+    let waivers = project.waivers();
+    let mut gaps = crate::policy::gaps(
+        &snapshot,
+        snapshot.commands.iter().map(|command| &**command),
+    );
+    if waivers.cover(&gaps) {
+        gaps.clear();
+    }
+    if changes.is_empty() && gaps.is_empty() && approvals.trouble().is_none() {
         return terminal::print(format_args!("Everything in {path} is approved.\n")).map(|()| 0);
     }
     let colour = |line: &str| {
@@ -46,7 +54,15 @@ pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
         format!("{style}{line}{style:#}\n")
     };
     let shown: String = Change::describe(&changes).lines().map(colour).collect();
-    terminal::print(format_args!("Changes to {path}:\n\n{shown}\n"))?;
+    if !changes.is_empty() {
+        terminal::print(format_args!("Changes to {path}:\n\n{shown}\n"))?;
+    }
+    if !gaps.is_empty() {
+        terminal::print(format_args!(
+            "{}\n\n",
+            crate::policy::describe_gaps(&gaps, "")
+        ))?;
+    }
     if !options.yes && !terminal::can_ask() {
         return Err(
             "nothing was approved, as there is no terminal to ask on. Pass --yes to approve these changes".into()
@@ -55,7 +71,9 @@ pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     if !options.yes && !terminal::is_yes(terminal::prompt("Approve them? [y/N] ").as_deref()) {
         return Err(Error::Failed("nothing was approved".into()));
     }
-    if !approvals.approve(&changes, snapshot.secrets()) {
+    if !approvals.approve(&changes, snapshot.secrets())
+        || !gaps.is_empty() && !waivers.accept(&gaps)
+    {
         return Err(Error::Failed(
             "nothing was approved, as the approval could not be saved".into(),
         ));
@@ -63,8 +81,17 @@ pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     let request = Request::new(snapshot, "trust", Default::default());
     let caller = Caller::patient("mcp-cli trust", Default::default());
     let journal = Journal::new(project.state.clone());
+    let sandbox = if gaps.is_empty() {
+        ""
+    } else {
+        ", and a weaker sandbox"
+    };
     journal
-        .approved(&request, &caller.client, &Change::summarize(&changes))
+        .approved(
+            &request,
+            &caller.client,
+            &(Change::summarize(&changes) + sandbox),
+        )
         .await;
     journal
         .close(
@@ -74,7 +101,7 @@ pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
         )
         .await;
     terminal::print(format_args!(
-        "Approved {}.\n",
+        "Approved {}{sandbox}.\n",
         count(changes.len(), "change")
     ))
     .map(|()| 0)

@@ -170,11 +170,13 @@ pub enum Explain {
 #[schemars(deny_unknown_fields)]
 pub struct SandboxRules {
     /// Folders or files that the command may change. Relative ones start at the project root and stay
-    /// inside it. A missing folder is made.
+    /// inside it. A missing folder is made. `.git`, this config and the clients' settings stay read-only.
     pub write: Vec<String>,
+    /// Lets the command write the package and build caches of the usual toolchains.
+    pub caches: bool,
     /// Credential stores, such as `~/.npmrc`, that the command may read after all.
     pub read: Vec<String>,
-    /// Lets the command open network and Unix socket connections.
+    /// Shares the machine's network and Unix sockets. Without it, the command has a loopback of its own.
     pub network: bool,
 }
 

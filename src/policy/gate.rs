@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::question::Confirmation;
 use super::{Answer, Draft, GeminiPermit, Permit, Question, Refusal, Request};
 use crate::config::{Command, Definition, Risk};
-use crate::state::Approvals;
+use crate::process::Gap;
+use crate::state::{Approvals, Waivers};
 use crate::sync::off_thread;
 use crate::text::escape_lines;
 
@@ -25,13 +26,23 @@ pub struct Gate {
     /// `None` where edits need no approval.
     pub approvals: Option<Arc<Approvals>>,
     pub allow_dangerous: bool,
+    pub gaps: GapPolicy,
+}
+
+/// What is done where this machine can't give a sandbox every protection.
+pub enum GapPolicy {
+    /// A person must have accepted what is left open.
+    Ask(Arc<Waivers>),
+    /// A person started the command, and is told once.
+    Tell(std::sync::Once),
 }
 
 impl Gate {
     pub fn admit(&self, draft: Draft) -> Result<Permit, Halt> {
         let confirmation = self.confirmation(draft.plan.command(), || draft.describe())?;
-        self.check(&draft.request, draft.definitions(), confirmation)?;
-        Ok(Permit::new(draft))
+        let gaps = draft.gaps();
+        self.check(&draft.request, draft.definitions(), confirmation, &gaps)?;
+        Ok(Permit::new(draft, gaps))
     }
 
     /// Typing into a `repl` passes the gates of the command that started it.
@@ -50,11 +61,17 @@ impl Gate {
             request,
             request.snapshot.definitions_behind(command),
             confirmation,
+            &[],
         )
     }
 
     pub fn admit_gemini(&self, request: &Request) -> Result<GeminiPermit, Halt> {
-        self.check(request, request.snapshot.definitions_behind_gemini(), None)?;
+        self.check(
+            request,
+            request.snapshot.definitions_behind_gemini(),
+            None,
+            &[],
+        )?;
         Ok(GeminiPermit::new(request.snapshot.clone()))
     }
 
@@ -75,6 +92,13 @@ impl Gate {
             let changes = question.changes.clone();
             let secrets = question.request.snapshot.secrets().clone();
             off_thread(move || approvals.approve(&changes, &secrets)).await;
+        }
+        if let GapPolicy::Ask(waivers) = &self.gaps
+            && !question.gaps.is_empty()
+        {
+            let waivers = waivers.clone();
+            let gaps = question.gaps.clone();
+            off_thread(move || waivers.accept(&gaps)).await;
         }
         Ok(Request {
             agreed: true,
@@ -103,12 +127,14 @@ impl Gate {
         request: &Request,
         definitions: impl Iterator<Item = &'a Definition>,
         confirmation: Option<Confirmation>,
+        gaps: &[Gap],
     ) -> Result<(), Halt> {
+        let gaps = self.unaccepted(gaps);
         let unapproved = self
             .approvals
             .as_ref()
             .filter(|approvals| !approvals.cover(definitions));
-        if unapproved.is_none() && (confirmation.is_none() || request.agreed) {
+        if unapproved.is_none() && gaps.is_empty() && (confirmation.is_none() || request.agreed) {
             return Ok(());
         }
         if request.agreed {
@@ -123,6 +149,19 @@ impl Gate {
             changes,
             trouble: unapproved.and_then(|approvals| approvals.trouble()),
             confirmation,
+            gaps: gaps.into(),
         })))
+    }
+
+    fn unaccepted<'a>(&self, gaps: &'a [Gap]) -> &'a [Gap] {
+        match &self.gaps {
+            _ if gaps.is_empty() => &[],
+            GapPolicy::Ask(waivers) if waivers.cover(gaps) => &[],
+            GapPolicy::Ask(_) => gaps,
+            GapPolicy::Tell(told) => {
+                told.call_once(|| crate::stderr::say(super::describe_gaps(gaps, "")));
+                &[]
+            }
+        }
     }
 }

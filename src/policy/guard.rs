@@ -93,9 +93,9 @@ impl Guard<'_> {
                 self.survives_splitting(text)?;
             }
             if !is_authors {
-    self.stays_data(text)?;
-}
-if argument.kind == Kind::Path {
+                self.stays_data(text)?;
+            }
+            if argument.kind == Kind::Path {
                 self.stays_in_project(text)?;
             }
         }

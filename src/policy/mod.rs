@@ -11,9 +11,10 @@ mod refusal;
 mod request;
 mod sandbox;
 
-pub use gate::{Gate, Halt};
+pub use gate::{GapPolicy, Gate, Halt};
 pub use permit::{GeminiPermit, JobPermit, Permit, Permitted};
 pub use plan::{Draft, Identity, Job, Plan, version};
-pub use question::{Answer, Question};
+pub use question::{Answer, Question, describe_gaps};
 pub use refusal::{NoAnswer, Refusal};
 pub use request::Request;
+pub use sandbox::{gaps, way_on};

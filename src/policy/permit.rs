@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use super::{Draft, Job, Plan, Request};
 use crate::config::{Command, Snapshot};
-use crate::process::{Launch, SpawnError};
+use crate::process::{Gap, Launch, SpawnError};
 
 /// Permission to run exactly one plan, once.
 pub struct Permit {
     request: Request,
     plan: Arc<Plan>,
+    /// What its sandboxes may leave open.
+    gaps: Vec<Gap>,
 }
 
 /// What a permit comes to, one level down.
@@ -22,16 +24,17 @@ pub enum Permitted {
 }
 
 /// Permission to start one process.
-pub struct JobPermit(Job);
+pub struct JobPermit(Job, Vec<Gap>);
 
 /// Permission to send text to Gemini under one config.
 pub struct GeminiPermit(Arc<Snapshot>);
 
 impl Permit {
-    pub(super) fn new(draft: Draft) -> Self {
+    pub(super) fn new(draft: Draft, gaps: Vec<Gap>) -> Self {
         Self {
             request: draft.request,
             plan: draft.plan,
+            gaps,
         }
     }
 
@@ -45,11 +48,12 @@ impl Permit {
 
     pub fn open(self) -> Permitted {
         match &*self.plan {
-            Plan::Job(job) => Permitted::Job(JobPermit(job.clone())),
+            Plan::Job(job) => Permitted::Job(JobPermit(job.clone(), self.gaps)),
             Plan::Steps { command, steps } => {
                 let permit = |plan: &Arc<Plan>| Self {
                     request: self.request.clone(),
                     plan: plan.clone(),
+                    gaps: self.gaps.clone(),
                 };
                 Permitted::Steps {
                     command: command.clone(),
@@ -68,7 +72,7 @@ impl JobPermit {
     /// The only way from a command in the config to something that can be started.
     pub async fn into_launch(self) -> Result<Launch, SpawnError> {
         let effort = self.0.effort();
-        effort.perform(move || self.0.launch()).await
+        effort.perform(move || self.0.launch(&self.1)).await
     }
 }
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::arguments::{self, Values};
 use super::guard::guard;
+use super::sandbox::Purpose;
 use super::{Refusal, Request, sandbox};
 use crate::config::{Command, Definition, Mode, Snapshot, digest};
-use crate::process::{Launch, SpawnError, StdinKind};
+use crate::process::{Gap, Launch, SpawnError, StdinKind};
 use crate::sync::Effort;
 use crate::text::escape_lines;
 
@@ -66,6 +67,13 @@ impl Draft {
             .commands()
             .into_iter()
             .flat_map(|command| self.request.snapshot.definitions_behind(command))
+    }
+
+    pub(super) fn gaps(&self) -> Vec<Gap> {
+        sandbox::gaps(
+            &self.request.snapshot,
+            self.plan.jobs().into_iter().map(|job| &*job.command),
+        )
     }
 
     /// The commands and their arguments, for a person to confirm.
@@ -189,7 +197,7 @@ pub fn version(snapshot: &Snapshot, command: &Command) -> String {
 }
 
 impl Job {
-    pub fn snapshot(&self) -> &Snapshot {
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
         &self.request.snapshot
     }
 
@@ -197,7 +205,7 @@ impl Job {
         self.request.effort()
     }
     /// Made at the last moment: an earlier step, or the wait for a lock, may have moved the files.
-    pub(super) fn launch(&self) -> Result<Launch, SpawnError> {
+    pub(super) fn launch(&self, accepted: &[Gap]) -> Result<Launch, SpawnError> {
         let command = &self.command;
         guard(&self.request, command, &self.values).map_err(|refusal| SpawnError::Refused {
             reason: refusal.to_string(),
@@ -220,11 +228,17 @@ impl Job {
         }
         let folder = command.shell_folder();
         environment.set("PWD", &folder);
-        let sandbox = command
-            .sandbox()
-            .map(|rules| sandbox::resolve_rules(self.snapshot(), &rules))
-            .transpose();
-        let sandbox = sandbox.map_err(|reason| SpawnError::Sandbox { reason })?;
+        let sandbox = sandbox::policy(self.snapshot(), command, Purpose::Running)?;
+        // The files may have changed since the gate looked.
+        if sandbox
+            .iter()
+            .flat_map(|sandbox| sandbox.gaps())
+            .any(|gap| !accepted.contains(&gap))
+        {
+            return Err(SpawnError::Sandbox {
+                reason: "it would leave more open than was accepted. Call again".into(),
+            });
+        }
         Ok(Launch {
             shell: command.shell().cloned(),
             words,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Request;
 use super::refusal::{Need, NoAnswer, Refusal};
+use crate::process::Gap;
 use crate::state::Change;
 use crate::text::{count, escape, escape_lines, list};
 
@@ -16,6 +17,8 @@ pub struct Question {
     /// Why the stored approvals can't be used, if that is so.
     pub(super) trouble: Option<String>,
     pub(super) confirmation: Option<Confirmation>,
+    /// What a yes accepts that the sandbox leaves open.
+    pub(super) gaps: Vec<Gap>,
 }
 
 /// A command that a person must agree to at every call.
@@ -35,6 +38,17 @@ pub enum Answer {
     Missing(NoAnswer),
 }
 
+/// Every line begins with `margin`.
+pub fn describe_gaps(gaps: &[Gap], margin: &str) -> String {
+    let lines: String = gaps
+        .iter()
+        .map(|gap| format!("\n{margin}- {gap}"))
+        .collect();
+    format!(
+        "{margin}This machine can't enforce the whole sandbox, so a sandboxed command could:{lines}"
+    )
+}
+
 impl Question {
     /// Keeps a stale yes from running something long after it was shown.
     pub const LIFETIME: Duration = Duration::from_secs(10 * 60);
@@ -48,10 +62,15 @@ impl Question {
     /// Says all that a yes will do, as a client may show little more than this line.
     pub fn headline(&self) -> String {
         let name = self.name();
+        let how = if self.gaps.is_empty() {
+            ""
+        } else {
+            ", with a weaker sandbox from now on"
+        };
         let question = match self.changes.len() {
-            0 => format!("Run `{name}`?"),
+            0 => format!("Run `{name}`{how}?"),
             changes => format!(
-                "Approve {} to the config, and run `{name}`?",
+                "Approve {} to the config, and run `{name}`{how}?",
                 count(changes, "change")
             ),
         };
@@ -68,6 +87,9 @@ impl Question {
         if let Some(confirmation) = &self.confirmation {
             parts.push(confirmation.shown.trim_end().into());
         }
+        if !self.gaps.is_empty() {
+            parts.push(describe_gaps(&self.gaps, "    "));
+        }
         if let Some(trouble) = &self.trouble {
             parts.push(format!("    {}", escape_lines(trouble, "    ")));
         }
@@ -81,8 +103,10 @@ impl Question {
     pub fn granted(&self) -> String {
         let changes = (!self.changes.is_empty()).then(|| Change::summarize(&self.changes));
         let call = self.confirmation.as_ref().map(|_| "this call".to_owned());
+        let gaps = (!self.gaps.is_empty()).then(|| "a weaker sandbox".to_owned());
         changes
             .into_iter()
+            .chain(gaps)
             .chain(call)
             .collect::<Vec<_>>()
             .join(", and ")
@@ -95,6 +119,12 @@ impl Question {
             needs.push(Need::Approval {
                 config: self.request.snapshot.source.path.clone(),
                 trouble: self.trouble.clone(),
+            });
+        }
+        if !self.gaps.is_empty() {
+            needs.push(Need::Waiver {
+                config: self.request.snapshot.source.path.clone(),
+                gaps: self.gaps.clone(),
             });
         }
         if self.confirmation.is_some() {

@@ -84,6 +84,10 @@ pub enum Need {
         config: PathBuf,
         trouble: Option<String>,
     },
+    Waiver {
+        config: PathBuf,
+        gaps: Vec<crate::process::Gap>,
+    },
     Confirmation,
 }
 
@@ -199,7 +203,16 @@ fn describe_unanswered(tool: &str, needs: &[Need], why: NoAnswer) -> String {
     if !matches!(why, NoAnswer::NoTerminal | NoAnswer::NotConfirmed) {
         sentences.extend(needs.iter().map(|need| need.remedy(tool)));
     }
+    sentences.dedup();
     sentences.join(" ")
+}
+
+fn ask_for_trust(config: &std::path::Path) -> String {
+    let config = config.to_string_lossy();
+    format!(
+        "Ask the user to run `mcp-cli trust --config {}` in a terminal.",
+        shell_words::quote(&config)
+    )
 }
 
 impl Need {
@@ -208,21 +221,28 @@ impl Need {
             Self::Approval { .. } => {
                 format!("`{tool}` depends on changes to the config that no person has approved.")
             }
+            Self::Waiver { gaps, .. } => {
+                let gaps: Vec<_> = gaps.iter().map(ToString::to_string).collect();
+                format!(
+                    "This machine can't enforce the whole sandbox, and no person has accepted that `{tool}` could: {}.",
+                    gaps.join("; ")
+                )
+            }
             Self::Confirmation => format!("`{tool}` needs a person to confirm each call."),
         }
     }
 
     fn remedy(&self, tool: &str) -> String {
         match self {
-            Self::Approval { config, trouble } => {
-                let config = config.to_string_lossy();
-                let command = format!("mcp-cli trust --config {}", shell_words::quote(&config));
-                let remedy = format!("Ask the user to run `{command}` in a terminal.");
-                match trouble {
-                    Some(trouble) => format!("{remedy}\n{trouble}"),
-                    None => remedy,
-                }
+            Self::Approval {
+                config,
+                trouble: Some(trouble),
+            } => format!("{}\n{trouble}", ask_for_trust(config)),
+            Self::Approval {
+                config,
+                trouble: None,
             }
+            | Self::Waiver { config, .. } => ask_for_trust(config),
             Self::Confirmation => format!("The user can run `mcp-cli run {tool}` in a terminal."),
         }
     }

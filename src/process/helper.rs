@@ -12,7 +12,7 @@ pub struct HelperOutput {
 
 /// The program is stopped, like any command, if this future is dropped or the output passes `limit`.
 pub async fn run_helper(launch: &Launch, limit: usize) -> Result<HelperOutput, SpawnError> {
-    let mut pump = Pump::new(Child::spawn(launch)?);
+    let mut pump = Pump::new(Child::spawn(launch).await?);
     let stop = CancellationToken::new();
     let _stop_on_drop = stop.clone().drop_guard();
     let task = tokio::spawn(async move {

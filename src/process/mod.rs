@@ -20,4 +20,4 @@ pub use platform::{
     standard_streams, termination,
 };
 pub use pump::{Pump, Sink};
-pub use sandbox::Sandbox;
+pub use sandbox::{Access, Gap, Sandbox};

@@ -102,13 +102,18 @@ impl Pump {
         let Self { child, reader } = self;
         let end = async {
             tokio::select! {
-                biased;
-                exit = child.wait() => Ok(exit),
-                reason = interruption => {
+                            biased;
+                            exit = child.wait() => {
+                if child.must_leave_nothing() {
                     child.stop().await;
-                    Err(reason)
                 }
+                Ok(exit)
             }
+                            reason = interruption => {
+                                child.stop().await;
+                                Err(reason)
+                            }
+                        }
         };
         let ending = tokio::select! {
             biased;

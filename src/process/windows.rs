@@ -32,10 +32,8 @@ pub struct Child {
 pub struct Input(Arc<Mutex<ChildStdin>>);
 
 impl Child {
-    pub fn spawn(launch: &Launch) -> Result<Self, SpawnError> {
-        if let Some(reason) = launch.sandbox.as_ref().and_then(|_| sandbox_obstacle()) {
-            return Err(SpawnError::Sandbox { reason });
-        }
+    /// A sandbox is not applied. The gate has seen to it that a person accepts that.
+    pub async fn spawn(launch: &Launch) -> Result<Self, SpawnError> {
         Self::start(launch).map_err(|error| launch.failure(error))
     }
 
@@ -117,6 +115,10 @@ impl Child {
         false
     }
 
+    pub fn must_leave_nothing(&self) -> bool {
+        false
+    }
+
     /// A command has no temporary folder of its own here.
     pub async fn clean_up(self) {}
 }
@@ -174,8 +176,15 @@ pub fn termination() -> impl Future<Output = u8> {
 /// Job objects need no helper.
 pub fn run_reaper_if_asked() {}
 
-pub fn sandbox_obstacle() -> Option<String> {
-    Some("Windows has none; run mcp-cli under WSL, or remove `sandbox`".into())
+pub fn gaps(_: &super::Sandbox) -> Vec<super::Gap> {
+    vec![super::Gap::Everything]
+}
+
+pub fn enforcement() -> super::sandbox::Enforcement {
+    super::sandbox::Enforcement {
+        means: "nothing, as Windows has no sandbox".into(),
+        remedy: Some("Run mcp-cli under WSL."),
+    }
 }
 
 pub fn signal_name(_: i32) -> Option<&'static str> {

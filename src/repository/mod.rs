@@ -6,5 +6,5 @@ mod root;
 mod walk;
 
 pub use changes::{FileChange, FileWatch};
-pub use root::repository_root;
+pub use root::{Checkout, repository_root};
 pub use walk::Repository;

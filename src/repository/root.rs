@@ -1,7 +1,70 @@
-use std::path::Path;
+//! Where a checkout's files and its git data are, found without starting git.
+
+use std::path::{Path, PathBuf};
+
+use crate::paths::resolve;
+
+/// A pointer to a folder is one short line.
+const LONGEST_POINTER: u64 = 8192;
 
 pub fn repository_root(folder: &Path) -> Option<&Path> {
     folder
         .ancestors()
         .find(|folder| folder.join(".git").exists())
+}
+
+/// Every path is resolved.
+#[derive(Clone, PartialEq)]
+pub struct Checkout {
+    pub top: PathBuf,
+    /// Holds this checkout's HEAD and index.
+    pub git_folder: PathBuf,
+    /// Holds what all worktrees share.
+    pub common_folder: PathBuf,
+}
+
+impl Checkout {
+    pub fn around(folder: &Path) -> Option<Self> {
+        Self::at(repository_root(&resolve(folder)?)?)
+    }
+
+    /// An agent can write a `.git` file, so a link to a repository counts only if that links back.
+    pub fn at(top: &Path) -> Option<Self> {
+        let dot_git = top.join(".git");
+        let git_folder = if dot_git.is_dir() {
+            resolve(&dot_git)?
+        } else {
+            read_pointer(&dot_git, "gitdir: ")?
+        };
+        let common_folder = match read_pointer(&git_folder.join("commondir"), "") {
+            Some(common) => {
+                let is_listed = git_folder.parent() == Some(&common.join("worktrees"));
+                let links_back = read_pointer(&git_folder.join("gitdir"), "") == Some(dot_git);
+                (is_listed && links_back).then_some(common)?
+            }
+            None => git_folder.clone(),
+        };
+        git_folder.join("HEAD").exists().then(|| Self {
+            top: top.into(),
+            git_folder,
+            common_folder,
+        })
+    }
+}
+
+/// The path in one of git's one-line files, which may be relative to that file's folder.
+pub(super) fn read_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+    resolve(&file.parent()?.join(read_line(file)?.strip_prefix(prefix)?))
+}
+
+pub(super) fn read_line(file: &Path) -> Option<String> {
+    file.metadata()
+        .ok()
+        .filter(|metadata| metadata.is_file() && metadata.len() < LONGEST_POINTER)?;
+    Some(
+        std::fs::read_to_string(file)
+            .ok()?
+            .trim_end_matches(['\n', '\r'])
+            .into(),
+    )
 }

@@ -16,22 +16,7 @@ pub fn hints(ending: &Ending, launch: &Launch, waited: Duration) -> Vec<String> 
         ),
         _ => None,
     };
-    let sandbox = launch.sandbox.as_ref().map(|sandbox| {
-        let writable = sandbox
-            .write
-            .iter()
-            .map(|path| path.to_string_lossy())
-            .chain(["$TMPDIR".into()]);
-        let network = if sandbox.network {
-            ""
-        } else {
-            ", and has no network"
-        };
-        format!(
-            "A sandbox applied: the command can write only to {}{network}.",
-            crate::text::list(writable)
-        )
-    });
+
     let queued =
         matches!(ending, Ending::TimedOut { after, .. } if waited > *after / 10).then(|| {
             format!(
@@ -43,7 +28,6 @@ pub fn hints(ending: &Ending, launch: &Launch, waited: Duration) -> Vec<String> 
         .map(|remedy| where_it_looked(launch, remedy))
         .into_iter()
         .chain(queued)
-        .chain(sandbox)
         .collect()
 }
 

@@ -11,9 +11,13 @@ use super::queue::Queue;
 use super::tasks::Tasks;
 use super::{Ending, Outcome, Run};
 use crate::config::Mode;
-use crate::policy::JobPermit;
+use crate::policy::{JobPermit, way_on};
 use crate::process::{Child, Exit, Launch, Pump, SpawnError};
 use crate::sync::lock;
+
+/// How much of the end of a failure's output is searched for what its sandbox denied.
+const LINES_READ_FOR_DENIALS: u64 = 2000;
+const BYTES_READ_FOR_DENIALS: usize = 1024 * 1024;
 
 pub(super) async fn perform(
     tasks: &Tasks,
@@ -23,6 +27,7 @@ pub(super) async fn perform(
     outer: Option<Deadline>,
 ) -> Outcome {
     let command = permit.job().command.clone();
+    let snapshot = permit.job().snapshot().clone();
     let deadline = Deadline::within(outer, command.timeout());
     let began = Instant::now();
     let turn = match queue.wait(permit.job(), deadline, &run.stop).await {
@@ -37,7 +42,7 @@ pub(super) async fn perform(
     };
     turn.lend_to(&mut launch.environment);
     run.mark_launched();
-    let child = match Child::spawn(&launch) {
+    let child = match Child::spawn(&launch).await {
         Ok(child) => child,
         Err(error) => return not_started(&error, &launch),
     };
@@ -68,11 +73,23 @@ pub(super) async fn perform(
     {
         return Ending::Failed(format!("{ending} before `ready` matched")).into();
     }
-    let hints = if succeeded {
+    let mut hints = if succeeded {
         Vec::new()
     } else {
         hints(&ending, &launch, waited)
     };
+    if let Some(sandbox) = launch
+        .sandbox
+        .filter(|_| !succeeded && ending != Ending::Stopped)
+    {
+        let view = run.transcript().view();
+        let read = move || {
+            let first = view.lines().saturating_sub(LINES_READ_FOR_DENIALS).max(1);
+            let end = view.page(first..=u64::MAX, 0, BYTES_READ_FOR_DENIALS);
+            way_on(&snapshot, &sandbox, &launch.folder, &end.text)
+        };
+        hints.push(crate::sync::compute(read).await);
+    }
     Outcome {
         succeeded,
         hints,

@@ -242,6 +242,7 @@ impl Server {
         let gate = crate::policy::Gate {
             approvals: None,
             allow_dangerous: false,
+            gaps: crate::policy::GapPolicy::Tell(std::sync::Once::new()),
         };
         let state = Arc::new(crate::state::StateFolder::from_environment());
         Self::new(Toolbox::new(crate::call::Host::new(gate, state), config))

@@ -47,6 +47,15 @@ impl StateFolder {
         options.create(true).open(path)
     }
 
+    /// Replaces a file of JSON in one step.
+    pub fn replace(&self, name: &Path, content: &impl serde::Serialize) -> io::Result<()> {
+        let spare = name.with_extension(format!("{}.new", std::process::id()));
+        let mut file = self.create(&spare, File::options().write(true).truncate(true))?;
+        io::Write::write_all(&mut file, &serde_json::to_vec(content)?)?;
+        file.sync_data()?;
+        std::fs::rename(self.join(spare)?, self.join(name)?)
+    }
+
     pub fn complain(&self, error: &io::Error) {
         self.complained.call_once(|| {
             let path = self.path.as_deref().unwrap_or("the state folder".as_ref()).display();

@@ -7,6 +7,7 @@ mod audit_reader;
 mod change;
 mod folder;
 mod record;
+mod waivers;
 
 pub use approvals::Approvals;
 pub use audit::Audit;
@@ -14,3 +15,4 @@ pub use audit_entry::{Ended, Entry, Event};
 pub use audit_reader::{LoggedCall, read_calls};
 pub use change::Change;
 pub use folder::StateFolder;
+pub use waivers::Waivers;

@@ -40,6 +40,7 @@ impl Rig {
         let gate = Gate {
             approvals: None,
             allow_dangerous: false,
+            gaps: crate::policy::GapPolicy::Tell(std::sync::Once::new()),
         };
         let host = Host::new(gate, Arc::new(StateFolder::at(project.join("state"))));
         let toolbox = Arc::new(Toolbox::new(

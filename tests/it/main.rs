@@ -31,8 +31,10 @@ mod text_properties;
 
 #[cfg(unix)]
 mod processes;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod sandbox_gaps;
 #[cfg(unix)]
 mod shell_properties;
 #[cfg(unix)]

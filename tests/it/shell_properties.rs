@@ -37,7 +37,7 @@ fn accepted_values_arrive_byte_for_byte_and_start_nothing() {
         .prop_map(|parts| parts.concat())
     };
     for shell in ["dash", "bash"] {
-        let arguments = json!(["V", { "name": "L", "list": true }]);
+        let arguments = json!([{ "name": "V", "type": "string" }, { "name": "L", "type": "string", "list": true }]);
         let project = Project::one(
             r#"printf '%s\0' "$V" "$@" >received"#,
             json!({ "shell": [shell, "-c"], "arguments": arguments }),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::shell_lints;
 use crate::config::{Command, Layer, Problem, Snapshot, pointer};
 use crate::policy::{Draft, Request};
-use crate::process::Sandbox;
+
 use crate::state::Approvals;
 use crate::text::{clip, count, list, quote};
 
@@ -52,19 +52,7 @@ pub fn warnings(snapshot: &Arc<Snapshot>, approvals: &Approvals) -> Vec<Problem>
             "merge similar commands with an `enum` argument",
         ));
     }
-    let sandboxed = snapshot
-        .commands
-        .iter()
-        .find(|command| command.sandbox().is_some());
-    if let Some((command, reason)) =
-        sandboxed.and_then(|command| Some((command, Sandbox::obstacle()?)))
-    {
-        warnings.push(Problem::at(
-            sandbox_place(command),
-            "the sandbox can't be enforced here, so these commands are refused",
-            reason,
-        ));
-    }
+
     let pending = if approvals.exist() {
         approvals.pending(snapshot)
     } else {

@@ -197,7 +197,11 @@ impl Script {
                 }
             }
             name if SUMMARISERS.contains(&name) && variables(rest).is_empty() => printed.clear(),
-name if RUN_INPUT.contains(&name) => self.mark(&printed, Use::CODE),
+            // With a pattern that has no group, it prints a length.
+            "expr" if matches!(rest, [_, colon, pattern] if colon.text == ":" && !pattern.text.contains(['(', '$'])) => {
+                printed.clear()
+            }
+            name if RUN_INPUT.contains(&name) => self.mark(&printed, Use::CODE),
             "make" | "gmake"
                 if rest
                     .iter()

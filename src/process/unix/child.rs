@@ -6,14 +6,14 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions};
 use rustix::termios::{self, LocalModes, Winsize};
-use tempfile::TempDir;
+
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::confine::Confinement;
 use super::session::{self, Stopping};
 use super::spawn::{Spawn, Stdin};
+use super::system::{Confinement, Reports};
 use super::{find_program, plain, reaper};
 use crate::process::{Exit, Launch, SpawnError, StdinKind};
 use crate::sync::{compute, off_thread};
@@ -33,7 +33,9 @@ pub struct Child {
     interactive: bool,
     /// The end of a silent stdin that is never written to.
     _open_stdin: Option<io::PipeWriter>,
-    scratch: Option<TempDir>,
+    confinement: Option<Confinement>,
+    /// Where the leader is a sandbox's first process, and not the command.
+    reports: Option<Reports>,
 }
 
 /// The keyboard of an interactive child.
@@ -41,10 +43,10 @@ pub struct Child {
 pub struct Input(Arc<AsyncFd<OwnedFd>>);
 
 impl Child {
-    pub fn spawn(launch: &Launch) -> Result<Self, SpawnError> {
+    pub async fn spawn(launch: &Launch) -> Result<Self, SpawnError> {
         // Where the server's parent ignored SIGCHLD, a quick child would otherwise leave no exit status.
         drop(signal(SignalKind::child()));
-        let unenforceable = |reason| SpawnError::Sandbox { reason };
+
         let failure = |error| launch.failure(error);
         let interactive = launch.stdin == StdinKind::Terminal;
         let silence = (launch.stdin == StdinKind::Silent)
@@ -62,50 +64,36 @@ impl Child {
         let output = unsafe { AsyncFd::register_with_interest(ours, interest) };
         let output = Arc::new(output.map_err(|error| failure(error.into()))?);
         let mut environment = std::borrow::Cow::Borrowed(&launch.environment);
-        let (mut scratch, mut confinement) = (None, None);
-        if let Some(sandbox) = &launch.sandbox {
-            let folder = scratch_folder()
-                .map_err(|error| unenforceable(format!("no private TMPDIR: {error}")))?;
-            environment.to_mut().set("TMPDIR", folder.path());
-            confinement = Some(Confinement::new(sandbox, folder.path()).map_err(unenforceable)?);
-            scratch = Some(folder);
-        }
-        let start = |program: &std::path::Path, argv: &[String]| {
-            let output = theirs.as_fd();
-            let spawn = Spawn {
-                program,
-                argv,
-                folder: &launch.folder,
-                environment: &environment,
-                stdin: match &silence {
-                    Some(pipe) => Stdin::Pipe(pipe.as_fd()),
-                    None if interactive => Stdin::Terminal(output),
-                    None => Stdin::Null,
-                },
-                output,
-                reaper: reaper::pipe(),
-            };
-            confinement
-                .as_ref()
-                .map_or_else(|| spawn.start(), |confinement| confinement.start(&spawn))
+        let confinement = launch
+            .sandbox
+            .as_ref()
+            .map(|sandbox| Confinement::new(sandbox, environment.to_mut()));
+        let confinement = confinement
+            .transpose()
+            .map_err(|error| SpawnError::Sandbox {
+                reason: error.to_string(),
+            })?;
+        let spawn = Spawn {
+            program: "".as_ref(),
+            argv: &[],
+            folder: &launch.folder,
+            environment: &environment,
+            stdin: match &silence {
+                Some(pipe) => Stdin::Pipe(pipe.as_fd()),
+                None if interactive => Stdin::Terminal(theirs.as_fd()),
+                None => Stdin::Null,
+            },
+            output: theirs.as_fd(),
+            reaper: None,
         };
-        let through_shell = || {
-            let argv = launch.argv();
-            let program = argv[0].contains('/').then(|| argv[0].clone().into());
-            let program =
-                program.or_else(|| find_program(&argv[0], environment.get("PATH"), &launch.folder));
-            start(&program.ok_or(io::ErrorKind::NotFound)?, &argv)
-        };
-        // Whatever goes wrong without sh, such as a script with no `#!`, is for sh to handle.
-        let direct = plain::command(launch).and_then(|(program, argv)| start(&program, &argv).ok());
-        let leader = direct.map_or_else(through_shell, Ok).map_err(failure)?;
-
+        let (leader, reports) = start(launch, spawn, confinement.as_ref()).await?;
         Ok(Self {
             leader,
             output,
             interactive,
             _open_stdin,
-            scratch,
+            confinement,
+            reports,
         })
     }
 
@@ -132,6 +120,13 @@ impl Child {
 
     /// Waits for the main process alone.
     pub async fn wait(&self) -> Exit {
+        match &self.reports {
+            Some(reports) => reports.exit().await,
+            None => self.wait_for_leader().await,
+        }
+    }
+
+    async fn wait_for_leader(&self) -> Exit {
         let mut exits = signal(SignalKind::child()).expect("SIGCHLD can be caught");
         loop {
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
@@ -159,9 +154,21 @@ impl Child {
         compute(move || session::has_members(leader)).await
     }
 
-    /// Removes the command's temporary files, which can take a while.
+    /// Whether leftovers must be stopped at once: nothing outlives a sandboxed command.
+    pub fn must_leave_nothing(&self) -> bool {
+        self.confinement.is_some() && self.reports.is_none()
+    }
+
+    /// Waits for a sandbox to be taken down, which can take a while.
     pub async fn clean_up(mut self) {
-        if let Some(scratch) = self.scratch.take() {
+        if self.reports.is_some() {
+            self.wait_for_leader().await;
+        }
+        if let Some(scratch) = self
+            .confinement
+            .take()
+            .and_then(|confinement| confinement.scratch)
+        {
             off_thread(move || drop(scratch)).await;
         }
     }
@@ -200,12 +207,54 @@ impl Input {
     }
 }
 
-fn scratch_folder() -> io::Result<TempDir> {
-    use std::os::unix::fs::PermissionsExt;
-    tempfile::Builder::new()
-        .prefix(&reaper::scratch_prefix(rustix::process::getpid()))
-        .permissions(PermissionsExt::from_mode(0o700))
-        .tempdir()
+/// Whatever goes wrong without sh, such as a script with no `#!`, is for sh to handle.
+async fn start(
+    launch: &Launch,
+    spawn: Spawn<'_>,
+    confinement: Option<&Confinement>,
+) -> Result<(Pid, Option<Reports>), SpawnError> {
+    if let Some((program, argv)) = plain::command(launch)
+        && let Ok(started) = start_program(
+            Spawn {
+                program: &program,
+                argv: &argv,
+                ..spawn
+            },
+            confinement,
+        )
+        .await?
+    {
+        return Ok(started);
+    }
+    let argv = launch.argv();
+    let program = argv[0].contains('/').then(|| argv[0].clone().into());
+    let program =
+        program.or_else(|| find_program(&argv[0], spawn.environment.get("PATH"), &launch.folder));
+    let program = program.ok_or_else(|| launch.failure(io::ErrorKind::NotFound.into()))?;
+    let started = start_program(
+        Spawn {
+            program: &program,
+            argv: &argv,
+            ..spawn
+        },
+        confinement,
+    )
+    .await?;
+    started.map_err(|error| launch.failure(error))
+}
+
+async fn start_program(
+    spawn: Spawn<'_>,
+    confinement: Option<&Confinement>,
+) -> Result<io::Result<(Pid, Option<Reports>)>, SpawnError> {
+    let spawn = Spawn {
+        reaper: reaper::pipe(),
+        ..spawn
+    };
+    match confinement {
+        Some(confinement) => Box::pin(confinement.start(&spawn)).await,
+        None => Ok(spawn.start().map(|leader| (leader, None))),
+    }
 }
 
 fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {

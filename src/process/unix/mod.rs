@@ -8,14 +8,14 @@ mod session;
 mod spawn;
 mod streams;
 
-#[cfg_attr(target_os = "linux", path = "landlock.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "seatbelt.rs")]
-mod confine;
-#[cfg(target_os = "linux")]
-mod seccomp;
-#[cfg_attr(target_os = "linux", path = "clone.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "fork.rs")]
-mod start;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "macos/mod.rs")]
+mod system;
+
+#[cfg(not(target_os = "linux"))]
+mod fork;
+#[cfg(any(test, not(target_os = "linux")))]
+mod seatbelt;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -24,9 +24,9 @@ use rustix::fs::Access;
 use tokio::signal::unix::{SignalKind, signal};
 
 pub use child::{Child, Input};
-pub use confine::sandbox_obstacle;
 pub use reaper::run_reaper_if_asked;
 pub use streams::standard_streams;
+pub use system::{enforcement, gaps};
 
 pub fn default_shell() -> Vec<String> {
     vec!["/bin/sh".into(), "-c".into()]

@@ -84,8 +84,16 @@ fn tell(pipe: BorrowedFd, message: i32) {
     let _ = rustix::io::retry_on_intr(|| rustix::io::write(pipe, &message.to_ne_bytes()));
 }
 
-/// How the names of a server's private temporary folders begin.
-pub fn scratch_prefix(server: Pid) -> String {
+/// A private temporary folder, which the helper removes if the server can't.
+pub fn scratch_folder() -> io::Result<tempfile::TempDir> {
+    use std::os::unix::fs::PermissionsExt;
+    tempfile::Builder::new()
+        .prefix(&scratch_prefix(rustix::process::getpid()))
+        .permissions(PermissionsExt::from_mode(0o700))
+        .tempdir()
+}
+
+fn scratch_prefix(server: Pid) -> String {
     format!("mcp-cli-{}-", server.as_raw_pid())
 }
 

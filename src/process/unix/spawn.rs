@@ -7,6 +7,7 @@ use std::path::Path;
 
 use crate::process::Environment;
 
+#[derive(Clone, Copy)]
 pub struct Spawn<'a> {
     pub program: &'a Path,
     pub argv: &'a [String],
@@ -46,6 +47,13 @@ impl Spawn<'_> {
 impl SessionSetup {
     /// Runs in the child, once its streams are in place. It makes only system calls.
     pub fn apply(self) -> io::Result<()> {
+        self.lead_session()?;
+        // The child's group is now orphaned, so the kernel discards a stop that is pending.
+        unblock_signals();
+        Ok(())
+    }
+
+    pub fn lead_session(self) -> io::Result<()> {
         rustix::process::setsid()?;
         if let Some(pipe) = self.reaper {
             super::reaper::announce_self(pipe);
@@ -53,10 +61,12 @@ impl SessionSetup {
         if self.takes_terminal {
             rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
         }
-        // The child's group is now orphaned, so the kernel discards a stop that is pending.
-        change_mask(libc::SIG_SETMASK, &signal_set(&[]));
         Ok(())
     }
+}
+
+pub fn unblock_signals() {
+    change_mask(libc::SIG_SETMASK, &signal_set(&[]));
 }
 
 /// Holds Ctrl-Z back from this thread and the child that it starts. A child that stopped before
@@ -76,7 +86,7 @@ impl Drop for StopsDeferred {
     }
 }
 
-fn signal_set(signals: &[libc::c_int]) -> libc::sigset_t {
+pub fn signal_set(signals: &[libc::c_int]) -> libc::sigset_t {
     let mut set = MaybeUninit::zeroed();
     // SAFETY: the set is plain data, for which zeroes are valid, and both calls only write to it.
     unsafe {
@@ -89,7 +99,7 @@ fn signal_set(signals: &[libc::c_int]) -> libc::sigset_t {
 }
 
 /// Returns the mask that this thread had.
-fn change_mask(how: libc::c_int, set: &libc::sigset_t) -> libc::sigset_t {
+pub fn change_mask(how: libc::c_int, set: &libc::sigset_t) -> libc::sigset_t {
     let mut before = signal_set(&[]);
     // SAFETY: both pointers are to live sets.
     unsafe { libc::pthread_sigmask(how, set, &raw mut before) };

@@ -40,6 +40,26 @@ impl Text for str {
     }
 }
 
+/// Asks `unshare`, and not the program under test, so that a broken sandbox fails its tests.
+#[cfg(target_os = "linux")]
+pub fn has_namespaces() -> bool {
+    let mut unshare = std::process::Command::new("unshare");
+    let has = unshare
+        .args(["-Urmnpf", "--mount-proc", "true"])
+        .output()
+        .is_ok_and(|output| output.status.success());
+    if !has {
+        eprintln!("skipped: this machine allows no user namespaces");
+    }
+    has
+}
+
+#[cfg(target_os = "linux")]
+pub fn landlock_version() -> i64 {
+    // SAFETY: with this flag the call reads no memory.
+    unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0, 0, 1) }
+}
+
 pub fn run_id(reply: &str) -> String {
     let (_, rest) = reply.has("run=").split_once("run=").unwrap();
     rest.chars().take_while(char::is_ascii_hexdigit).collect()

@@ -138,6 +138,24 @@ impl Project {
         );
     }
 
+    pub fn git(&self, words: &[&str]) -> &Self {
+        let mut git = self.program("git");
+        let output = git
+            .args([
+                "-c",
+                "user.name=a",
+                "-c",
+                "user.email=a@b",
+                "-c",
+                "init.defaultBranch=main",
+            ])
+            .args(words)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+        self
+    }
+
     /// Any program, in the project's folder and environment.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);

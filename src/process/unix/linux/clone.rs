@@ -11,8 +11,8 @@ use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, WaitOptions};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
-use super::reaper;
-use super::spawn::{Spawn, Stdin, StopsDeferred};
+use crate::process::platform::reaper;
+use crate::process::platform::spawn::{Spawn, Stdin, StopsDeferred};
 
 /// Ample for a few system calls and a signal handler.
 const STACK_BYTES: usize = 64 * 1024;
@@ -49,6 +49,76 @@ impl Strings {
     }
 }
 
+/// All that a child needs to become a command, made beforehand because a child can't allocate.
+pub struct Prepared<'a> {
+    spawn: &'a Spawn<'a>,
+    program: CString,
+    folder: CString,
+    argv: Vec<*const c_char>,
+    variables: Vec<*const c_char>,
+    _strings: [Strings; 2],
+}
+
+/// For a child that borrows its parent's memory.
+pub struct Stack(Box<[std::mem::MaybeUninit<u128>]>);
+
+impl Stack {
+    pub fn new() -> Self {
+        Self(Box::new_uninit_slice(STACK_BYTES / size_of::<u128>()))
+    }
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(spawn: &'a Spawn) -> io::Result<Self> {
+        let mut argv = Strings::default();
+        let mut variables = Strings::default();
+        spawn
+            .argv
+            .iter()
+            .try_for_each(|word| argv.push(&[word.as_ref()]))?;
+        spawn
+            .environment
+            .iter()
+            .try_for_each(|(name, value)| variables.push(&[name, "=".as_ref(), value]))?;
+        Ok(Self {
+            spawn,
+            program: CString::new(spawn.program.as_os_str().as_bytes())?,
+            folder: CString::new(spawn.folder.as_os_str().as_bytes())?,
+            argv: argv.pointers(),
+            variables: variables.pointers(),
+            _strings: [argv, variables],
+        })
+    }
+
+    pub fn take_streams(&self) -> io::Result<()> {
+        match self.spawn.stdin {
+            Stdin::Null => dup2_stdin(rustix::fs::open(
+                c"/dev/null",
+                OFlags::RDONLY | OFlags::CLOEXEC,
+                Mode::empty(),
+            )?)?,
+            Stdin::Pipe(stream) | Stdin::Terminal(stream) => dup2_stdin(stream)?,
+        }
+        dup2_stdout(self.spawn.output)?;
+        Ok(dup2_stderr(self.spawn.output)?)
+    }
+
+    pub fn execute(&self) -> io::Result<Infallible> {
+        rustix::process::chdir(self.folder.as_c_str())?;
+        // SAFETY: the strings and both arrays are NUL-terminated, and outlive the call.
+        unsafe {
+            // Rust ignores SIGPIPE, and the command would inherit that.
+            libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+            libc::execve(
+                self.program.as_ptr(),
+                self.argv.as_ptr(),
+                self.variables.as_ptr(),
+            );
+        }
+        Err(io::Error::last_os_error())
+    }
+}
+
 impl Spawn<'_> {
     pub fn start(&self) -> io::Result<Pid> {
         // SAFETY: the set-up does nothing.
@@ -57,45 +127,17 @@ impl Spawn<'_> {
 
     /// # Safety
     /// `setup` runs in the child. It may only make system calls: no allocating, locking or panicking.
-    pub unsafe fn start_after(&self, setup: impl Fn() -> io::Result<()>) -> io::Result<Pid> {
-        let (mut argv, mut variables) = (Strings::default(), Strings::default());
-        self.argv
-            .iter()
-            .try_for_each(|word| argv.push(&[word.as_ref()]))?;
-        self.environment
-            .iter()
-            .try_for_each(|(name, value)| variables.push(&[name, "=".as_ref(), value]))?;
-        let program = CString::new(self.program.as_os_str().as_bytes())?;
-        let folder = CString::new(self.folder.as_os_str().as_bytes())?;
-        let (argv_pointers, variable_pointers) = (argv.pointers(), variables.pointers());
+    pub(super) unsafe fn start_after(&self, setup: impl Fn() -> io::Result<()>) -> io::Result<Pid> {
+        let prepared = Prepared::new(self)?;
         let become_command = || {
-            match self.stdin {
-                Stdin::Null => dup2_stdin(rustix::fs::open(
-                    c"/dev/null",
-                    OFlags::RDONLY | OFlags::CLOEXEC,
-                    Mode::empty(),
-                )?)?,
-                Stdin::Pipe(stream) | Stdin::Terminal(stream) => dup2_stdin(stream)?,
-            }
-            dup2_stdout(self.output)?;
-            dup2_stderr(self.output)?;
-            rustix::process::chdir(folder.as_c_str())?;
+            prepared.take_streams()?;
             self.session_setup().apply()?;
             setup()?;
-            // SAFETY: the strings and both arrays are NUL-terminated, and outlive the call.
-            unsafe {
-                // Rust ignores SIGPIPE, and the command would inherit that.
-                libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-                libc::execve(
-                    program.as_ptr(),
-                    argv_pointers.as_ptr(),
-                    variable_pointers.as_ptr(),
-                );
-            }
-            Err(io::Error::last_os_error())
+            prepared.execute()
         };
+        let _deferred = StopsDeferred::begin();
         // SAFETY: the closure makes only system calls, given that `setup` does.
-        unsafe { run_in_child(&become_command) }
+        unsafe { run_in_child(&mut Stack::new(), &become_command, reaper::release) }
     }
 }
 
@@ -109,7 +151,11 @@ struct Errand<'a> {
 ///
 /// # Safety
 /// As for `Spawn::start_after`.
-unsafe fn run_in_child(become_command: &dyn Fn() -> io::Result<Infallible>) -> io::Result<Pid> {
+pub unsafe fn run_in_child(
+    stack: &mut Stack,
+    become_command: &dyn Fn() -> io::Result<Infallible>,
+    on_failure: fn(Pid),
+) -> io::Result<Pid> {
     extern "C" fn child(errand: *mut c_void) -> c_int {
         // SAFETY: this is the errand below, which the waiting thread doesn't touch meanwhile.
         let errand = unsafe { &mut *errand.cast::<Errand>() };
@@ -120,14 +166,13 @@ unsafe fn run_in_child(become_command: &dyn Fn() -> io::Result<Infallible>) -> i
         become_command,
         failure: None,
     };
-    let mut stack = Box::<[u128]>::new_uninit_slice(STACK_BYTES / size_of::<u128>());
+
     let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
-    let _deferred = StopsDeferred::begin();
     // SAFETY: the stack is aligned, and CLONE_VFORK holds this thread until the child is done with it.
     let id = unsafe {
         libc::clone(
             child,
-            stack.as_mut_ptr_range().end.cast(),
+            stack.0.as_mut_ptr_range().end.cast(),
             flags,
             (&raw mut errand).cast(),
         )
@@ -135,7 +180,7 @@ unsafe fn run_in_child(become_command: &dyn Fn() -> io::Result<Infallible>) -> i
     let id = Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error)?;
     match errand.failure {
         Some(error) => {
-            reaper::release(id);
+            on_failure(id);
             let _ = rustix::io::retry_on_intr(|| {
                 rustix::process::waitpid(Some(id), WaitOptions::empty())
             });
