@@ -187,6 +187,8 @@ impl Mount {
         }
         let safe = MountFlags::NOSUID | MountFlags::NODEV;
         let (system, flags, options) = match self.kind {
+            // In a sticky folder, Linux refuses `>` to a device that another user owns.
+            Kind::Private if self.path.as_c_str() == c"/dev" => (c"tmpfs", safe, c"mode=755"),
             Kind::Private => (c"tmpfs", safe, c"mode=1777"),
             Kind::EmptyFolder => (c"tmpfs", safe, c"mode=755"),
             Kind::Terminals => (
