@@ -69,7 +69,7 @@ pub fn deaf_client() {
     const CALLS: u64 = 15_000;
     let project = project();
     let mut server = project
-        .command(&[])
+        .server(&[])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()

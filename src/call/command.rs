@@ -26,6 +26,22 @@ pub async fn call_command(
     waiter: &impl Waiter,
 ) -> Result<Reply, Halt> {
     let draft = Draft::prepare(request, command.clone()).await?;
+    let checkout = draft
+        .request
+        .snapshot
+        .checkout_to_name()
+        .map(|top| format!("checkout: {}", top.display()));
+    let mut reply = join_or_run(host, draft, caller, waiter).await?;
+    reply.footer.splice(..0, checkout);
+    Ok(reply)
+}
+
+async fn join_or_run(
+    host: &Arc<Host>,
+    draft: Draft,
+    caller: &Caller,
+    waiter: &impl Waiter,
+) -> Result<Reply, Halt> {
     let superseded = match earlier(host, &draft.plan).await {
         // Rejoining starts nothing, so nobody is asked again.
         Earlier::Joinable(hold) => {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde_json::Map;
 
-use super::project::{Project, is_inside_tool};
+use super::project::Project;
 use super::session::{Consent, Session};
 use super::{Error, Outcome, terminal};
 use crate::call::{Nobody, Opening, perform};
-use crate::policy::{GapPolicy, Gate, Request};
+use crate::policy::Request;
 use crate::tools::{GeminiMemory, ask_gemini};
 
 #[derive(clap::Args)]
@@ -21,16 +21,8 @@ pub struct Options {
 
 pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     let project = Project::find(config)?;
-    let (snapshot, approvals) = (project.load()?, project.approvals());
-    // A model chooses what runs here, so edits need approval as they do for any agent.
-    if !is_inside_tool() {
-        approvals.begin_serving(&snapshot, project.searched.as_deref());
-    }
-    let gate = Gate {
-        approvals: Some(approvals),
-        allow_dangerous: false,
-        gaps: GapPolicy::Ask(project.waivers()),
-    };
+    let snapshot = project.load()?;
+    let gate = project.gate_for_agent(&snapshot);
     let (session, memory) = (
         Session::with_gate(
             &project,

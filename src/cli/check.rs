@@ -13,7 +13,7 @@ use super::session::{Consent, Session};
 use super::terminal::{self, CAUTION, SUCCESS};
 use super::{Error, Outcome};
 use crate::call::{Body, Reply};
-use crate::config::{Problem, Severity, Snapshot, object_schema};
+use crate::config::{Platform, Problem, Severity, Snapshot, load_for, object_schema};
 use crate::gemini::{Client, Prompt, readiness};
 use crate::policy::{Halt, Request};
 use crate::text::count;
@@ -31,14 +31,18 @@ pub struct Options {
 
 pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     let project = Project::find(config)?;
-    let snapshot = match project.load() {
+    let snapshot = match project
+        .load()
+        .and_then(|snapshot| check_other_systems(&project).map(|()| snapshot))
+    {
         Err(Error::Config(error)) if error.was_read() => {
             Error::Config(error).report();
             return Ok(1);
         }
         loaded => loaded?,
     };
-    let mut warnings = lints::warnings(&snapshot, &project.approvals());
+    let approvals = project.approvals(&snapshot);
+    let mut warnings = lints::warnings(&snapshot, &approvals);
 
     let mut report = String::new();
     match readiness(&snapshot) {
@@ -59,7 +63,7 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
                 .trim_end()
         ));
     }
-    for note in notes::notes(&snapshot) {
+    for note in notes::notes(&snapshot, &approvals) {
         report += &format!("note: {note}\n");
     }
     let (style, verdict) = if warnings.is_empty() {
@@ -89,6 +93,24 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     } else {
         printed.map(|()| 0)
     }
+}
+
+fn check_other_systems(project: &Project) -> Result<(), Error> {
+    for platform in Platform::ALL
+        .into_iter()
+        .filter(|platform| *platform != Platform::CURRENT)
+    {
+        if let Err(error) = load_for(
+            platform,
+            Default::default(),
+            &project.config,
+            &project.launch_folder,
+        ) {
+            terminal::note(format_args!("As `{}` reads the config:\n", platform.key()));
+            return Err(Error::Config(error));
+        }
+    }
+    Ok(())
 }
 
 fn gemini_place(snapshot: &Snapshot) -> String {

@@ -13,7 +13,7 @@ use std::io::{ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 
 use self::entry::{Entry, Group};
-use super::project::current_folder;
+use super::project::{Project, current_folder};
 use super::terminal::{self, SUCCESS};
 use super::{Error, Outcome};
 use crate::config::{self, SEARCHED_NAMES, read_text};
@@ -105,13 +105,7 @@ impl Folder {
 
     fn json(&self, name: &'static str) -> Result<Option<serde_json::Value>, String> {
         let parse = |(_, text)| {
-            let (source, mut problems) = (
-                config::Source {
-                    path: self.0.join(name),
-                    text,
-                },
-                Vec::new(),
-            );
+            let (source, mut problems) = (config::Source::new(self.0.join(name), text), Vec::new());
             source
                 .parse(&mut problems)
                 .ok_or_else(|| source.summarize(&problems))
@@ -179,6 +173,8 @@ pub fn run(config: Option<PathBuf>) -> Outcome {
         }
     };
     create(&path, &text).map_err(failed)?;
+    let project = Project::at(&path, folder.0.clone());
+    project.approve_first_use(&*project.load()?);
     // Completion is a convenience: a file that is there already, or a folder that can't be written, stops nothing.
     let schema = create(SCHEMA_FILE.as_ref(), &config::schema_text()).map_or(String::new(), |()| {
         format!("{SUCCESS}Wrote{SUCCESS:#} {SCHEMA_FILE}, for completion in editors\n")

@@ -62,7 +62,7 @@ impl Client {
 
 pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     let project = Project::find(config)?;
-    project.load()?;
+    project.approve_first_use(&*project.load()?);
     let config = crate::paths::collapse(&project.config);
     let config = config.strip_prefix(&project.launch_folder).map_err(|_| {
         format!(

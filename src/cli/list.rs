@@ -38,8 +38,16 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
             }
             _ => tool.description.clone(),
         };
+        let name = match command.filter(|_| snapshot.source.has_includes()) {
+            Some(command) => format!(
+                "{} ({})",
+                tool.name,
+                snapshot.source.file_of(&command.place).shown_path()
+            ),
+            None => tool.name.clone(),
+        };
         [
-            (STRONG, tool.name.clone()),
+            (STRONG, name),
             (PLAIN, arguments(tool)),
             kind,
             (PLAIN, escape(&description)),

@@ -1,17 +1,18 @@
 //! Finding and loading the config that a subcommand works on.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use super::Error;
 use crate::config::{self, Snapshot};
+use crate::policy::{EditPolicy, GapPolicy, Gate};
 use crate::state::{Approvals, StateFolder, Waivers};
 
 pub struct Project {
     pub config: PathBuf,
     pub launch_folder: PathBuf,
-    /// The project that was searched, if no path was given.
-    pub searched: Option<PathBuf>,
+    /// The config's path was on the command line, and not found by a search.
+    is_named: bool,
     pub state: Arc<StateFolder>,
 }
 
@@ -42,7 +43,7 @@ impl Project {
         Ok(match path {
             Some(path) => Some(Self::at(&path, here)),
             None => config::search(&here).map(|found| Self {
-                searched: Some(found.project),
+                is_named: false,
                 ..Self::at(&found.config, found.folder)
             }),
         })
@@ -53,7 +54,7 @@ impl Project {
         Self {
             config,
             launch_folder,
-            searched: None,
+            is_named: true,
             state: Arc::new(StateFolder::from_environment()),
         }
     }
@@ -68,7 +69,43 @@ impl Project {
         Arc::new(Waivers::open(self.state.clone(), &self.config))
     }
 
-    pub fn approvals(&self) -> Arc<Approvals> {
-        Arc::new(Approvals::open(self.state.clone(), &self.config))
+    pub fn approvals(&self, snapshot: &Snapshot) -> Arc<Approvals> {
+        Arc::new(Approvals::open(self.state.clone(), snapshot))
+    }
+
+    /// For calls that a model chooses. A search can find a config that an agent has planted, so only
+    /// one that is named approves its own first use.
+    pub fn gate_for_agent(&self, snapshot: &Snapshot) -> Gate {
+        let approvals = self.approvals(snapshot);
+        if self.is_named && !is_inside_tool() {
+            approvals.approve_first_use(snapshot);
+        }
+        approvals.forget_removed(snapshot);
+        self.gate(EditPolicy::Ask(approvals))
+    }
+
+    /// Like `make`, a person's own command needs no approval.
+    pub fn gate_for_person(&self, snapshot: &Snapshot) -> Gate {
+        Gate {
+            allow_dangerous: true,
+            gaps: GapPolicy::Tell(Once::new()),
+            ..self.gate(EditPolicy::Tell(self.approvals(snapshot), Once::new()))
+        }
+    }
+
+    pub fn gate(&self, edits: EditPolicy) -> Gate {
+        Gate {
+            edits,
+            state_folder: self.state.path().map(PathBuf::from),
+            allow_dangerous: false,
+            gaps: GapPolicy::Ask(self.waivers()),
+        }
+    }
+
+    /// For `init` and `install`, which a person runs on a config that they mean to use.
+    pub fn approve_first_use(&self, snapshot: &Snapshot) {
+        if !is_inside_tool() {
+            self.approvals(snapshot).approve_first_use(snapshot);
+        }
     }
 }

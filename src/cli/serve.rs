@@ -10,7 +10,7 @@ use super::{Error, Outcome};
 use crate::call::Host;
 use crate::config::{LiveConfig, TOKEN_NAME};
 use crate::gemini::GEMINI_MARKER;
-use crate::policy::{GapPolicy, Gate};
+use crate::policy::EditPolicy;
 use crate::process::termination;
 use crate::server::{HttpOptions, Server, serve_http, serve_stdio};
 use crate::stderr;
@@ -65,10 +65,16 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
         .as_deref()
         .map(|address| listen(address, &options))
         .transpose()?;
-    let approvals = (!options.trust_edits).then(|| project.approvals());
-    if let Some(approvals) = &approvals {
-        approvals.begin_serving(&snapshot, project.searched.as_deref());
-    }
+    let mut gate = if options.trust_edits {
+        project.gate(EditPolicy::Trust)
+    } else {
+        project.gate_for_agent(&snapshot)
+    };
+    gate.allow_dangerous = options.allow_dangerous;
+    let approvals = match &gate.edits {
+        EditPolicy::Ask(approvals) => Some(approvals.clone()),
+        _ => None,
+    };
     let serving = || {
         format!(
             "serving {} from {}",
@@ -76,14 +82,7 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
             snapshot.source.shown_path()
         )
     };
-    let host = Host::new(
-        Gate {
-            approvals: approvals.clone(),
-            allow_dangerous: options.allow_dangerous,
-            gaps: GapPolicy::Ask(project.waivers()),
-        },
-        project.state.clone(),
-    );
+    let host = Host::new(gate, project.state.clone());
     let config = Arc::new(LiveConfig::new(
         snapshot.clone(),
         &project.launch_folder,

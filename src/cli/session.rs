@@ -10,7 +10,7 @@ use super::project::{Project, is_inside_tool};
 use super::{Error, Outcome, terminal};
 use crate::call::{Caller, Host, Opening, Person, Recorded, Reply, perform};
 use crate::config::{Command, Snapshot, served_name};
-use crate::policy::{Answer, GapPolicy, Gate, Halt, NoAnswer, Question, Request};
+use crate::policy::{Answer, Gate, Halt, NoAnswer, Question, Request};
 use crate::process::termination;
 use crate::sync::off_thread;
 use crate::text::{quote, suggestion};
@@ -49,14 +49,10 @@ impl Session {
         client: &'static str,
         consent: Consent,
     ) -> Self {
-        let gate = Gate {
-            approvals: is_inside_tool().then(|| project.approvals()),
-            allow_dangerous: !is_inside_tool(),
-            gaps: if is_inside_tool() {
-                GapPolicy::Ask(project.waivers())
-            } else {
-                GapPolicy::Tell(std::sync::Once::new())
-            },
+        let gate = if is_inside_tool() {
+            project.gate_for_agent(&snapshot)
+        } else {
+            project.gate_for_person(&snapshot)
         };
         Self::with_gate(project, snapshot, gate, client, consent)
     }

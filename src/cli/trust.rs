@@ -8,7 +8,7 @@ use super::{Error, Outcome};
 use crate::call::{Body, Caller, Journal, Reply};
 use crate::policy::Request;
 use crate::state::Change;
-use crate::text::count;
+use crate::text::{count, list};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -16,6 +16,9 @@ pub struct Options {
     /// Approve without asking
     #[arg(short, long)]
     yes: bool,
+    /// Approve in this state folder, as a server that has another XDG_STATE_HOME asks
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
 }
 
 pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
@@ -25,8 +28,12 @@ pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
                 .into(),
         );
     }
-    let project = Project::find(config)?;
-    let (snapshot, approvals) = (project.load()?, project.approvals());
+    let mut project = Project::find(config)?;
+    if let Some(folder) = &options.state {
+        project.state = crate::state::StateFolder::at(folder.clone()).into();
+    }
+    let snapshot = project.load()?;
+    let approvals = project.approvals(&snapshot);
     approvals.forget_removed(&snapshot);
     let (changes, path) = (approvals.pending(&snapshot), snapshot.source.shown_path());
     if let Some(trouble) = approvals.trouble() {
@@ -71,9 +78,7 @@ pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     if !options.yes && !terminal::is_yes(terminal::prompt("Approve them? [y/N] ").as_deref()) {
         return Err(Error::Failed("nothing was approved".into()));
     }
-    if !approvals.approve(&changes, snapshot.secrets())
-        || !gaps.is_empty() && !waivers.accept(&gaps)
-    {
+    if !approvals.approve(&changes, &snapshot) || !gaps.is_empty() && !waivers.accept(&gaps) {
         return Err(Error::Failed(
             "nothing was approved, as the approval could not be saved".into(),
         ));
@@ -81,16 +86,21 @@ pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     let request = Request::new(snapshot, "trust", Default::default());
     let caller = Caller::patient("mcp-cli trust", Default::default());
     let journal = Journal::new(project.state.clone());
-    let sandbox = if gaps.is_empty() {
-        ""
-    } else {
-        ", and a weaker sandbox"
+    let sandbox = (!gaps.is_empty()).then(|| "a weaker sandbox".to_owned());
+    let with_sandbox = |edits: String| {
+        let has_edits = !changes.is_empty();
+        list(
+            has_edits
+                .then_some(edits)
+                .into_iter()
+                .chain(sandbox.clone()),
+        )
     };
     journal
         .approved(
             &request,
             &caller.client,
-            &(Change::summarize(&changes) + sandbox),
+            &with_sandbox(Change::summarize(&changes)),
         )
         .await;
     journal
@@ -101,8 +111,8 @@ pub async fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
         )
         .await;
     terminal::print(format_args!(
-        "Approved {}{sandbox}.\n",
-        count(changes.len(), "change")
+        "Approved {}.\n",
+        with_sandbox(count(changes.len(), "change"))
     ))
     .map(|()| 0)
 }

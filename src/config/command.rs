@@ -17,9 +17,13 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 /// The largest reply that every client shows inline.
 const DEFAULT_REPLY_BYTES: usize = 8000;
 
-/// The settings of the top level or of one command, and the files that they name.
+/// Every command takes this, unless it declares an argument of the same name.
+pub const WORKTREE_ARGUMENT: &str = "worktree";
+
+/// The settings of a file's top level or of one command, and the files that they name.
+#[derive(Clone)]
 pub struct Layer {
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     pub folder: PathBuf,
     pub env_files: Option<Arc<EnvFiles>>,
 }
@@ -48,6 +52,7 @@ pub enum Mode {
     Repl,
 }
 
+#[derive(Clone)]
 pub struct Command {
     /// Its JSON pointer in the config.
     pub place: String,
@@ -68,15 +73,30 @@ pub struct Command {
     pub smoke: Vec<SmokeCase>,
     pub definition: Definition,
     pub own: Layer,
+    /// The settings of the included file that it comes from, if it does.
+    pub included: Option<Arc<Layer>>,
     pub top: Arc<Layer>,
-    pub(super) script: OnceLock<Script>,
+    pub(super) script: Arc<OnceLock<Script>>,
 }
 
 impl Command {
+    /// A later one wins.
+    pub fn layers(&self) -> impl DoubleEndedIterator<Item = &Layer> {
+        [Some(&*self.top), self.included.as_deref(), Some(&self.own)]
+            .into_iter()
+            .flatten()
+    }
+
     fn setting<T>(&self, pick: impl Fn(&Settings) -> &Option<T>) -> Option<&T> {
-        pick(&self.own.settings)
-            .as_ref()
-            .or(pick(&self.top.settings).as_ref())
+        self.layers()
+            .rev()
+            .find_map(|layer| pick(&layer.settings).as_ref())
+    }
+
+    pub fn takes_worktree(&self) -> bool {
+        self.arguments
+            .iter()
+            .all(|argument| argument.name != WORKTREE_ARGUMENT)
     }
 
     /// Whether the config sets or unsets `name` for this command.
@@ -92,7 +112,7 @@ impl Command {
                     .as_ref()
                     .is_some_and(|files| files.variables.contains_key(name))
         };
-        sets(&self.own) || sets(&self.top)
+        self.layers().any(sets)
     }
 
     pub fn folder(&self) -> &Path {
@@ -130,10 +150,9 @@ impl Command {
     }
 
     pub fn reply_bytes(&self) -> usize {
-        self.own
-            .settings
-            .max_output_bytes
-            .unwrap_or(self.top.reply_bytes())
+        self.setting(|settings| &settings.max_output_bytes)
+            .copied()
+            .unwrap_or(DEFAULT_REPLY_BYTES)
     }
 
     pub fn explain(&self) -> Explain {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
+use super::Subject;
 use super::env_file::EnvFiles;
 use crate::text::hex;
 
@@ -21,6 +22,15 @@ pub const INHERITED: [&str; 8] = [
     "explain",
 ];
 
+/// The top-level keys that are approved: those, and Gemini's.
+pub const SETTINGS: [&str; INHERITED.len() + 1] = {
+    let mut keys = ["gemini"; INHERITED.len() + 1];
+    keys.split_at_mut(INHERITED.len())
+        .0
+        .copy_from_slice(&INHERITED);
+    keys
+};
+
 /// These add to the top-level value, where the others replace it.
 const CUMULATIVE: [&str; 3] = ["workingDirectory", "envVars", "envFile"];
 
@@ -29,21 +39,21 @@ const NEEDS_NO_APPROVAL: [&str; 3] = ["name", "description", "timeout"];
 #[derive(Clone, PartialEq, Eq)]
 pub struct Fact {
     pub digest: String,
-    /// `None` for a value in an `envFile`, which is never shown.
-    pub text: Option<String>,
+    pub text: String,
+    /// For a variable in an `envFile`: what format 1 of the approvals stored in place of `digest`.
+    pub format_1_digest: Option<String>,
 }
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Definition {
-    /// A command's name, or a top-level key in parentheses.
-    pub subject: String,
+    pub subject: Subject,
     pub facts: BTreeMap<String, Fact>,
 }
 
 impl Definition {
     pub(super) fn of_command(name: &str, written: &Value, env_file: Option<&EnvFiles>) -> Self {
         let mut definition = Self {
-            subject: name.into(),
+            subject: Subject::Command(name.into()),
             facts: BTreeMap::new(),
         };
         match written {
@@ -57,11 +67,30 @@ impl Definition {
 
     pub(super) fn of_setting(key: &str, written: &Value, env_file: Option<&EnvFiles>) -> Self {
         let mut definition = Self {
-            subject: format!("({key})"),
+            subject: Subject::Setting(key.into()),
             facts: BTreeMap::new(),
         };
         definition.add(key, &written[key], env_file);
         definition
+    }
+
+    /// Adds which file a command is included from, and that file's settings.
+    pub(super) fn included_from(
+        mut self,
+        name: &str,
+        settings: &Value,
+        env_files: Option<&EnvFiles>,
+    ) -> Self {
+        self.shown("from".into(), name.into());
+        for key in INHERITED {
+            let facts = Self::of_setting(key, settings, env_files).facts;
+            self.facts.extend(
+                facts
+                    .into_iter()
+                    .map(|(label, fact)| (format!("that file's {label}"), fact)),
+            );
+        }
+        self
     }
 
     /// Whether a command with this definition is affected by a top-level key.
@@ -108,8 +137,9 @@ impl Definition {
             self.facts.insert(
                 format!("envFile {name}"),
                 Fact {
-                    digest: variable.origin.clone(),
-                    text: None,
+                    digest: digest(&variable.essence),
+                    text: variable.shown.clone(),
+                    format_1_digest: Some(variable.format_1_origin.clone()),
                 },
             );
         }
@@ -120,7 +150,8 @@ impl Definition {
             label,
             Fact {
                 digest: digest(&text),
-                text: Some(text),
+                text,
+                format_1_digest: None,
             },
         );
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::dotenv::{self, Fault, Line, Piece, Reference};
 use super::seen::{Decoded, Seen};
 use super::{TOKEN_NAME, digest};
-use crate::output::{Secrets, is_secret_name};
+use crate::output::{Secrets, is_secret, is_secret_name};
 use crate::text::with_newlines;
 
 /// Keeps values that each repeat the one before from filling memory.
@@ -15,6 +15,8 @@ const MOST_EXPANDED: usize = 4 * 1024 * 1024;
 
 /// Keeps references within references from exhausting the stack.
 const DEEPEST_REFERENCE: usize = 16;
+
+const HIDDEN: &str = "[masked]";
 
 #[derive(Default)]
 pub struct EnvFiles {
@@ -34,9 +36,12 @@ pub struct Skipped {
 #[derive(Default)]
 pub struct Variable {
     pub value: String,
-    /// What decides the value, without the text of secrets or of anything inherited.
-    /// So rotating a secret needs no approval, and no trace of one is stored.
-    pub(super) origin: String,
+    /// The value for a person to approve: without plain tokens, a URL's password or anything inherited.
+    pub(super) shown: String,
+    /// What an approval is of. It leaves out a plain token, which can so be rotated unasked.
+    pub(super) essence: String,
+    /// The digest that format 1 of the approvals has of the variable, by which those are migrated.
+    pub(super) format_1_origin: String,
 }
 
 /// What a file is read with.
@@ -100,29 +105,52 @@ impl EnvFiles {
 
     fn evaluate(&mut self, line: &Line, context: &Context) -> Result<Variable, Fault> {
         let mut variable = Variable::default();
-        let is_secret = is_secret_name(line.name);
+        let has_secret_name = is_secret_name(line.name);
+        let mut is_literal = true;
         for piece in dotenv::pieces(line.written, line.quote?) {
             match piece? {
                 Piece::Literal(c) => {
                     variable.value.push(c);
-                    variable.origin.extend((!is_secret).then_some(c));
+                    variable.shown.push(c);
+                    variable.essence.push(c);
+                    variable
+                        .format_1_origin
+                        .extend((!has_secret_name).then_some(c));
                 }
                 Piece::Reference(reference) => {
-                    let Variable { value, origin } = self.expand(&reference, context, 0)?;
-                    variable.value += &value;
-                    variable
-                        .origin
-                        .extend(["\0", reference.written, "\0", &origin, "\0"]);
+                    let used = self.expand(&reference, context, 0)?;
+                    is_literal = false;
+                    variable.value += &used.value;
+                    variable.shown += &used.shown;
+                    variable.essence.extend([
+                        "\0",
+                        reference.written,
+                        "\0",
+                        &digest(used.essence),
+                        "\0",
+                    ]);
+                    variable.format_1_origin.extend([
+                        "\0",
+                        reference.written,
+                        "\0",
+                        &used.format_1_origin,
+                        "\0",
+                    ]);
                 }
             }
         }
+        if is_literal && is_plain_token(line.name, &variable.value) {
+            variable.shown = HIDDEN.into();
+            variable.essence = "\0token".into();
+        }
+        variable.shown = without_password(&variable.shown);
         Ok(Variable {
-            origin: digest(variable.origin),
+            format_1_origin: digest(variable.format_1_origin),
             ..variable
         })
     }
 
-    /// The origin is that of the variables used, where these files set them.
+    /// Besides the value, gives what is known of the variables used, where these files set them.
     fn expand(
         &mut self,
         reference: &Reference,
@@ -131,9 +159,17 @@ impl EnvFiles {
     ) -> Result<Variable, Fault> {
         let name = reference.name;
         let own = self.variables.get(name);
-        let mut origin = own
-            .map(|variable| variable.origin.clone())
+        let mut essence = own.map(|own| own.essence.clone()).unwrap_or_default();
+        let format_1_origin = own
+            .map(|own| own.format_1_origin.clone())
             .unwrap_or_default();
+        let mut shown = match (own, reference.operator) {
+            (Some(own), None) => own.shown.clone(),
+            (Some(own), Some(_)) => {
+                format!("${{{}, where {name} is {}}}", reference.written, own.shown)
+            }
+            (None, _) => format!("${{{}}}", reference.written),
+        };
         let written = own
             .or_else(|| context.top?.variables.get(name))
             .map(|variable| variable.value.clone());
@@ -154,7 +190,8 @@ impl EnvFiles {
                         Piece::Reference(inner) => {
                             let inner = self.expand(&inner, context, depth + 1)?;
                             value += &inner.value;
-                            origin += &inner.origin;
+                            essence += &inner.essence;
+                            shown += &format!(" (with {})", inner.shown);
                         }
                     }
                 }
@@ -162,10 +199,40 @@ impl EnvFiles {
             }
             (_, set) => set.unwrap_or_default(),
         };
-        self.expanded += value.len();
+        self.expanded += value.len().max(shown.len());
         if self.expanded > MOST_EXPANDED {
             return Err(Fault::TooLarge);
         }
-        Ok(Variable { value, origin })
+        Ok(Variable {
+            value,
+            shown,
+            essence,
+            format_1_origin,
+        })
     }
+}
+
+/// A secret that can be neither an option nor shell text.
+fn is_plain_token(name: &str, value: &str) -> bool {
+    let is_plain = value
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"_-.+/=".contains(&byte));
+    is_plain && !value.starts_with('-') && is_secret(name, value)
+}
+
+/// A password that could be shell text stays, since a person must see that.
+fn without_password(text: &str) -> String {
+    let hide = || {
+        let (scheme, rest) = text.split_once("://")?;
+        let (credentials, host) = rest.rsplit_once('@')?;
+        let (user, password) = credentials.split_once(':')?;
+        let is_inert =
+            !password.contains(|c: char| c.is_whitespace() || ";|&$`<>()'\"\\".contains(c));
+        let is_port = password
+            .split_once('/')
+            .is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+        (is_inert && !is_port && !user.contains('/'))
+            .then(|| format!("{scheme}://{user}:{HIDDEN}@{host}"))
+    };
+    hide().unwrap_or_else(|| text.into())
 }

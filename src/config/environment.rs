@@ -22,11 +22,11 @@ impl Snapshot {
                 .iter()
                 .for_each(|name| environment.unset(name));
         }
-        let layers = [&*command.top, &command.own];
-        for (name, value) in layers.iter().flat_map(|layer| layer.file_variables()) {
+
+        for (name, value) in command.layers().flat_map(|layer| layer.file_variables()) {
             environment.set(name, value);
         }
-        for (name, value) in layers.iter().flat_map(|layer| layer.variables()) {
+        for (name, value) in command.layers().flat_map(|layer| layer.variables()) {
             match value {
                 Some(value) => environment.set(name, &*value),
                 None => environment.unset(name),

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::watch;
 
 use super::Snapshot;
-use super::load::load_knowing;
 use super::seen::Seen;
+use super::{Platform, load_for};
 use crate::stderr;
 use crate::sync::{lock, off_thread};
 use crate::text::count;
@@ -24,6 +24,12 @@ pub struct LiveConfig {
 struct State {
     snapshot: Arc<Snapshot>,
     files: Vec<Seen>,
+}
+
+impl Snapshot {
+    fn watched(&self) -> Vec<Seen> {
+        [&self.files[..], &self.worktree_list].concat()
+    }
 }
 
 impl State {
@@ -43,7 +49,7 @@ impl LiveConfig {
             path: snapshot.source.path.clone(),
             launch_folder: launch_folder.into(),
             state: Mutex::new(State {
-                files: snapshot.files.clone(),
+                files: snapshot.watched(),
                 snapshot,
             }),
             reloads: watch::Sender::new(()),
@@ -84,9 +90,14 @@ impl LiveConfig {
 
     fn reload(&self, state: &mut State) {
         let secrets = state.snapshot.secrets.clone();
-        let snapshot = match load_knowing(secrets.clone(), &self.path, &self.launch_folder) {
+        let snapshot = match load_for(
+            Platform::CURRENT,
+            secrets.clone(),
+            &self.path,
+            &self.launch_folder,
+        ) {
             Ok(snapshot) => {
-                state.files = snapshot.files.clone();
+                state.files = snapshot.watched();
                 snapshot
             }
             Err(error) if error.is_missing() => {
@@ -118,7 +129,9 @@ impl LiveConfig {
             Some(_) if snapshot.trouble == state.snapshot.trouble => {}
             Some(trouble) => stderr::say(snapshot.secrets().mask(trouble)),
         }
-        if snapshot.source.text != state.snapshot.source.text {
+        if snapshot.source != state.snapshot.source
+            || snapshot.has_other_worktrees != state.snapshot.has_other_worktrees
+        {
             stderr::detail(|| format!("reloaded: {}", count(snapshot.commands.len(), "command")));
             self.reloads.send_replace(());
         }

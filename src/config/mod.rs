@@ -1,6 +1,7 @@
 //! Turns the config's text into diagnostics or a `Snapshot`, and keeps that current.
 
 mod argument;
+mod build;
 mod command;
 mod definition;
 mod dotenv;
@@ -10,6 +11,7 @@ mod environment;
 mod live;
 mod load;
 mod load_error;
+mod platform;
 mod problem;
 mod raw;
 mod rules;
@@ -20,19 +22,23 @@ mod seen;
 mod snapshot;
 mod source;
 mod steps;
+mod subject;
 mod watch;
 
 pub use argument::{Argument, BadValue};
-pub use command::{Command, Layer, Mode, object_schema, output_pattern};
-pub use definition::{Definition, digest};
+pub use build::served_name;
+pub use command::{Command, Layer, Mode, WORKTREE_ARGUMENT, object_schema, output_pattern};
+pub use definition::{Definition, SETTINGS, digest};
 pub use live::LiveConfig;
-pub use load::{load, served_name};
+pub use load::{load, load_for};
 pub use load_error::LoadError;
+pub use platform::Platform;
 pub use problem::{Problem, Severity, pointer};
 pub use raw::{Backend, Explain, Kind, Risk, SandboxRules, SmokeCase, ToolSet};
 pub use schema::schema_text;
 pub use script::{Route, SHELLS, Script, Site};
-pub use search::{SEARCHED_NAMES, search};
+pub use search::{SEARCHED_NAMES, project_folder, search};
 pub use seen::read_text;
 pub use snapshot::{GEMINI_KEY_NAMES, Snapshot, TOKEN_NAME, TOOL_MARKER};
 pub use source::{JSONC, Source};
+pub use subject::Subject;

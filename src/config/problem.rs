@@ -6,13 +6,15 @@ pub struct Problem {
     pub fix: String,
 }
 
+/// A pointer into an included file begins with that file's number, as in `2/commands/0`.
 #[derive(Clone)]
 pub enum Place {
     /// The value at this JSON pointer, or the nearest one above it that exists.
     Value(String),
     /// The key that the pointer ends in.
     Key(String),
-    Bytes(std::ops::Range<usize>),
+    /// In the file that the text names, as it would begin a pointer.
+    Bytes(String, std::ops::Range<usize>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +30,13 @@ impl Problem {
             message: message.into(),
             fix: fix.into(),
         }
+    }
+
+    /// For a problem that was found with no regard to which file it is in.
+    pub(super) fn in_file(mut self, file: &str) -> Self {
+        let (Place::Value(start) | Place::Key(start) | Place::Bytes(start, _)) = &mut self.place;
+        start.insert_str(0, file);
+        self
     }
 
     pub fn at(

@@ -23,6 +23,10 @@ pub struct File {
         reason = "entries are read one by one, so that each can fail alone"
     )]
     pub commands: Vec<ShortOr<String, Command>>,
+    /// Configs to read after this one, relative to it or from `~`. A missing one is skipped. Their
+    /// commands are added, or replace one of the same name.
+    #[expect(dead_code, reason = "read earlier, to find the other files")]
+    pub include: Option<Vec<String>>,
     #[serde(flatten)]
     pub settings: Settings,
     /// Which Gemini models explain output, and which of Gemini's own tools are served.

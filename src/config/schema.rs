@@ -35,17 +35,24 @@ fn generate() -> Value {
     // VS Code's extensions, which stop it flagging comments in a `.json` file.
     schema.insert("allowComments".into(), true.into());
     schema.insert("allowTrailingCommas".into(), true.into());
-    schema.to_value()
+    let mut schema = schema.to_value();
+    for object in ["/properties/commands/items/anyOf/1", ""] {
+        super::platform::add_blocks(&mut schema, object);
+    }
+    schema
 }
 
 pub fn schema_text() -> String {
     format!("{:#}\n", generate())
 }
 
-pub fn validate(config: &Value, problems: &mut Vec<Problem>) {
+/// `config` has had its blocks for each system applied. `file` begins its pointers.
+pub fn validate(config: &Value, file: &str, problems: &mut Vec<Problem>) {
     if !Committed::is_valid(config) {
         let schema = generate();
-        Committed::iter_errors(config).for_each(|error| describe(&error, &schema, problems));
+        let mut found = Vec::new();
+        Committed::iter_errors(config).for_each(|error| describe(&error, &schema, &mut found));
+        problems.extend(found.into_iter().map(|problem| problem.in_file(file)));
     }
 }
 

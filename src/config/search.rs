@@ -10,8 +10,6 @@ pub struct Found {
     pub config: PathBuf,
     /// Where the search ended: for `.vscode/mcp-cli.json`, the parent of `.vscode`.
     pub folder: PathBuf,
-    /// The repository's root, or `folder` outside one.
-    pub project: PathBuf,
 }
 
 /// Looks from `start` up to the repository's root.
@@ -32,7 +30,6 @@ pub fn search(start: &Path) -> Option<Found> {
             Some(Found {
                 config,
                 folder: folder.into(),
-                project: root.unwrap_or(folder).into(),
             })
         })
 }

@@ -37,6 +37,16 @@ impl Seen {
         Self::read_leniently(path, seen)?.whole()
     }
 
+    /// Changes when the folder gains or loses an entry.
+    pub fn folder(path: &Path) -> Self {
+        Self {
+            path: path.into(),
+            stamp: Stamp::of(path),
+            text: None,
+            is_unread: false,
+        }
+    }
+
     pub fn read_leniently(path: &Path, seen: &mut Vec<Self>) -> io::Result<Decoded> {
         let stamp = Stamp::of(path);
         let is_fresh = is_fresh(stamp);

@@ -8,9 +8,11 @@ use super::definition::INHERITED;
 use super::dotenv_watch::DotenvWatch;
 use super::raw::{Explain, Gemini};
 use super::seen::Seen;
-use super::{Command, Definition, Layer, Source};
+use super::{Command, Definition, Layer, Source, Subject};
 use crate::output::{Secrets, secret_arguments};
+use crate::paths::resolve;
 use crate::process::Environment;
+use crate::repository::Checkout;
 
 /// Holds the tool's name, and tells an mcp-cli started by a command that an agent is behind it.
 pub const TOOL_MARKER: &str = "MCP_CLI_TOOL";
@@ -30,7 +32,16 @@ pub struct Snapshot {
     pub uses_gemini: bool,
     /// Why this is served in place of the file as it is now.
     pub trouble: Option<String>,
+    /// The checkout that the project root lies in, as the server has it.
+    pub checkout: Option<Checkout>,
+    pub has_other_worktrees: bool,
+    /// The top of the worktree that one call has moved the folders to.
+    pub moved_to: Option<PathBuf>,
     pub(super) files: Vec<Seen>,
+    /// Git's list of worktrees, which decides whether tools show the `worktree` argument.
+    pub(super) worktree_list: Vec<Seen>,
+    /// The paths that `include` names, whether or not they exist.
+    pub(super) includes: Vec<PathBuf>,
     pub(super) by_name: HashMap<String, usize>,
     /// One for each of `INHERITED`, then Gemini's.
     pub(super) settings: Vec<Definition>,
@@ -47,14 +58,75 @@ impl Snapshot {
         &self.top.folder
     }
 
-    /// The config and its `envFile`s.
+    /// Whether its files are still as they were read.
+    pub fn is_current(&self) -> bool {
+        !self.files.clone().iter_mut().any(Seen::has_changed)
+    }
+
+    /// Where a call runs, if there is more than one place that it could.
+    pub fn checkout_to_name(&self) -> Option<&Path> {
+        let own = self
+            .checkout
+            .as_ref()
+            .filter(|_| self.has_other_worktrees)?;
+        Some(self.moved_to.as_ref().unwrap_or(&own.top))
+    }
+
+    /// The same commands and variables, with each folder of this checkout replaced by the worktree's.
+    pub fn in_worktree(&self, worktree: &Checkout) -> Self {
+        let mut moved = Self {
+            moved_to: Some(worktree.top.clone()),
+            ..self.clone()
+        };
+        let move_layer = |layer: &Layer| Layer {
+            folder: moved
+                .counterpart(&layer.folder)
+                .unwrap_or_else(|| layer.folder.clone()),
+            ..layer.clone()
+        };
+        let top = Arc::new(move_layer(&self.top));
+        let move_command = |command: &Arc<Command>| {
+            Arc::new(Command {
+                own: move_layer(&command.own),
+                top: top.clone(),
+                ..Command::clone(command)
+            })
+        };
+        let commands = self.commands.iter().map(move_command).collect();
+        moved.commands = commands;
+        moved.top = top;
+        moved
+    }
+
+    fn counterpart(&self, path: &Path) -> Option<PathBuf> {
+        let inside = resolve(path)?
+            .strip_prefix(&self.checkout.as_ref()?.top)
+            .ok()?
+            .to_owned();
+        Some(self.moved_to.as_ref()?.join(inside).components().collect())
+    }
+
+    /// Its own files, and their copies in the worktree that it has moved to.
+    pub fn guarded_files(&self) -> impl Iterator<Item = PathBuf> {
+        let copies = self
+            .own_files()
+            .filter(|_| self.moved_to.is_some())
+            .filter_map(|file| self.counterpart(file));
+        self.own_files().map(PathBuf::from).chain(copies)
+    }
+
+    /// The config, what it includes, and their `envFile`s.
     pub fn own_files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(|file| file.path.as_path())
     }
 
     /// Whether one of its own files is a config, and not an `envFile`.
     pub fn is_config(&self, file: &Path) -> bool {
-        file == self.source.path
+        let mut configs = self.includes.iter().chain([&self.source.path]);
+        configs.any(|config| {
+            config == file
+                || self.moved_to.is_some() && self.counterpart(config).as_deref() == Some(file)
+        })
     }
 
     /// Everything that can be approved.
@@ -85,9 +157,7 @@ impl Snapshot {
 
     /// What decides which files Gemini's tools can send, and with whose key.
     pub fn definitions_behind_gemini(&self) -> impl Iterator<Item = &Definition> {
-        let matters = |setting: &&Definition| {
-            ["(workingDirectory)", "(envFile)", "(gemini)"].contains(&setting.subject.as_str())
-        };
+        let matters = |setting: &&Definition| matches!(&setting.subject, Subject::Setting(key) if ["workingDirectory", "envFile", "gemini"].contains(&key.as_str()));
         self.settings.iter().filter(matters)
     }
 
@@ -116,13 +186,19 @@ impl Snapshot {
         let written: Vec<_> = variables.chain(secret_arguments(arguments)).collect();
         self.secrets
             .learn(inherited.chain(written.iter().map(|(name, value)| (*name, &**value))));
-        let folders: BTreeSet<_> = self.layers().map(|layer| &layer.folder).collect();
-        let env_files = self
-            .own_files()
-            .filter(|file| *file != self.source.path)
-            .map(PathBuf::from);
-        self.secrets.follow(Box::new(DotenvWatch::new(
-            folders.into_iter().cloned(),
+        self.follow_dotenv_files(&self.secrets);
+    }
+
+    pub fn follow_dotenv_files(&self, secrets: &Secrets) {
+        let folders: BTreeSet<_> = self
+            .commands
+            .iter()
+            .map(|command| command.folder())
+            .chain([self.root()])
+            .collect();
+        let env_files = self.guarded_files().filter(|file| !self.is_config(file));
+        secrets.follow(Box::new(DotenvWatch::new(
+            folders.into_iter().map(PathBuf::from),
             env_files.collect(),
         )));
     }
@@ -130,7 +206,7 @@ impl Snapshot {
     fn layers(&self) -> impl Iterator<Item = &Layer> {
         self.commands
             .iter()
-            .map(|command| &command.own)
+            .flat_map(|command| command.layers().skip(1))
             .chain([&*self.top])
     }
 

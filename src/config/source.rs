@@ -9,6 +9,7 @@ use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_json::{Map, Value};
 
+use super::Platform;
 use super::problem::{Place, Problem, Severity};
 use crate::output::Secrets;
 use crate::text::{count, escape, quote};
@@ -33,13 +34,57 @@ pub const JSONC: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Source {
     pub path: PathBuf,
     pub text: String,
+    /// Whose block a pointer leads into, where that has the key.
+    pub(super) platform: Platform,
+    pub(super) included: Vec<Source>,
 }
 
 impl Source {
+    pub fn new(path: PathBuf, text: String) -> Self {
+        Self {
+            path,
+            text,
+            platform: Platform::CURRENT,
+            included: Vec::new(),
+        }
+    }
+
+    pub fn has_includes(&self) -> bool {
+        !self.included.is_empty()
+    }
+
+    /// The file that a pointer leads into.
+    pub fn file_of(&self, pointer: &str) -> &Self {
+        let number = pointer
+            .split('/')
+            .next()
+            .and_then(|number| number.parse::<usize>().ok());
+        number
+            .and_then(|number| self.included.get(number))
+            .unwrap_or(self)
+    }
+
+    /// Each file, with those of the problems that are in it.
+    fn by_file<'a>(
+        &'a self,
+        problems: &'a [Problem],
+    ) -> impl Iterator<Item = (&'a Self, Vec<&'a Problem>)> {
+        [self].into_iter().chain(&self.included).map(move |file| {
+            let is_here = |problem: &&Problem| {
+                let (Place::Value(start) | Place::Key(start) | Place::Bytes(start, _)) =
+                    &problem.place;
+                std::ptr::eq(self.file_of(start), file)
+            };
+            (
+                file,
+                problems.iter().take(MOST_SHOWN).filter(is_here).collect(),
+            )
+        })
+    }
     fn tree(&self) -> Result<Option<ast::Value<'_>>, ParseError> {
         Ok(jsonc_parser::parse_to_ast(&self.text, &CollectOptions::default(), &JSONC)?.value)
     }
@@ -49,7 +94,7 @@ impl Source {
         let problem = match self.tree() {
             Ok(Some(tree)) => return Some(convert(tree, 1, false, problems)),
             Ok(None) => Problem::new(
-                Place::Bytes(0..0),
+                Place::Bytes(String::new(), 0..0),
                 "the file is empty",
                 r#"start from { "commands": ["git status"] }"#,
             ),
@@ -94,18 +139,22 @@ impl Source {
         if let Some(initial) = message.get_mut(..1) {
             initial.make_ascii_lowercase();
         }
-        Problem::new(Place::Bytes(range), message, fix)
+        Problem::new(Place::Bytes(String::new(), range), message, fix)
     }
 
     /// The problems in file order, each with its bytes.
-    fn locate<'a>(&self, problems: &'a [Problem]) -> Vec<(Range<usize>, &'a Problem)> {
+    fn locate<'a>(&self, problems: Vec<&'a Problem>) -> Vec<(Range<usize>, &'a Problem)> {
         let tree = self.tree().ok().flatten();
-        let find = |pointer: &str, key| tree.as_ref().map_or(0..0, |tree| find(tree, pointer, key));
-        let mut located: Vec<_> = (problems.iter().take(MOST_SHOWN))
+        let find = |pointer: &str, key| {
+            tree.as_ref()
+                .map_or(0..0, |tree| find(tree, pointer, self.platform, key))
+        };
+        let mut located: Vec<_> = problems
+            .into_iter()
             .map(|problem| match &problem.place {
                 Place::Value(pointer) => (find(pointer, false), problem),
                 Place::Key(pointer) => (find(pointer, true), problem),
-                Place::Bytes(range) => (
+                Place::Bytes(_, range) => (
                     self.text.floor_char_boundary(range.start)..range.end,
                     problem,
                 ),
@@ -122,28 +171,25 @@ impl Source {
         escape(&nearby.unwrap_or(&self.path).to_string_lossy())
     }
 
-    /// The line of the value at each JSON pointer.
-    pub fn lines_of<'a>(&self, pointers: impl Iterator<Item = &'a str>) -> Vec<usize> {
-        let (tree, newlines) = (
-            self.tree().ok().flatten(),
-            memchr::memchr_iter(b'\n', self.text.as_bytes()).collect::<Vec<_>>(),
-        );
-        let start = |pointer| {
-            tree.as_ref()
-                .map_or(0, |tree| find(tree, pointer, false).start)
-        };
-        pointers
-            .map(start)
-            .map(|start| newlines.partition_point(|&at| at < start) + 1)
-            .collect()
+    /// The line of the value at a JSON pointer.
+    pub fn line_of(&self, pointer: &str) -> usize {
+        let start = self
+            .tree()
+            .ok()
+            .flatten()
+            .map_or(0, |tree| find(&tree, pointer, self.platform, false).start);
+        self.text[..start].split('\n').count()
     }
 
     /// The first problem on one line.
     pub fn summarize(&self, problems: &[Problem]) -> String {
-        let Some((range, problem)) = self.locate(problems).into_iter().next() else {
+        let first = self
+            .by_file(problems)
+            .find_map(|(file, own)| Some((file, file.locate(own).into_iter().next()?)));
+        let Some((file, (range, problem))) = first else {
             return String::new();
         };
-        let before = &self.text[..range.start];
+        let before = &file.text[..range.start];
         let column = before
             .rsplit('\n')
             .next()
@@ -156,7 +202,7 @@ impl Source {
         };
         format!(
             "{}:{}:{column}: {}{others}",
-            self.shown_path(),
+            file.shown_path(),
             before.split('\n').count(),
             problem.message
         )
@@ -164,6 +210,17 @@ impl Source {
 
     /// As a compiler would, in colour. `anstream` removes that where it is unwanted.
     pub fn render(&self, problems: &[Problem], severity: Severity) -> String {
+        let mut report: String = self
+            .by_file(problems)
+            .map(|(file, own)| file.render_own(own, severity))
+            .collect();
+        if let Some(hidden @ 1..) = problems.len().checked_sub(MOST_SHOWN) {
+            report += &format!("{} not shown\n", count(hidden, "more problem"));
+        }
+        report
+    }
+
+    fn render_own(&self, problems: Vec<&Problem>, severity: Severity) -> String {
         let level = if severity == Severity::Error {
             Level::ERROR
         } else {
@@ -188,9 +245,6 @@ impl Source {
             report += &Renderer::styled().term_width(100).render(&[group]);
             report += "\n\n";
         }
-        if let Some(hidden @ 1..) = problems.len().checked_sub(MOST_SHOWN) {
-            report += &format!("{} not shown\n", count(hidden, "more problem"));
-        }
         report
     }
 }
@@ -198,7 +252,7 @@ impl Source {
 fn too_deep(range: Range<usize>) -> Problem {
     let message = format!("nested deeper than the limit of {DEEPEST_NESTING} levels");
     Problem::new(
-        Place::Bytes(range),
+        Place::Bytes(String::new(), range),
         message,
         "no setting needs this depth; look for unclosed brackets",
     )
@@ -237,7 +291,7 @@ fn convert(node: ast::Value, depth: usize, as_written: bool, problems: &mut Vec<
                 if fields.insert(key.into(), value).is_some() {
                     let message = format!("duplicate key {}", quote(key));
                     problems.push(Problem::new(
-                        Place::Bytes(span(&name)),
+                        Place::Bytes(String::new(), span(&name)),
                         message,
                         "remove one of the two",
                     ));
@@ -248,14 +302,19 @@ fn convert(node: ast::Value, depth: usize, as_written: bool, problems: &mut Vec<
     }
 }
 
-fn find(mut node: &ast::Value, pointer: &str, want_key: bool) -> Range<usize> {
+fn find(mut node: &ast::Value, pointer: &str, platform: Platform, want_key: bool) -> Range<usize> {
     let mut key = None;
     for segment in pointer.split('/').skip(1) {
         let segment = segment.replace("~1", "/").replace("~0", "~");
         let child = match node {
-            ast::Value::Object(object) => object
-                .get(&segment)
-                .map(|field| (Some(field.name.range()), &field.value)),
+            ast::Value::Object(object) => {
+                let in_block = object
+                    .get_object(platform.key())
+                    .and_then(|block| block.get(&segment));
+                in_block
+                    .or(object.get(&segment))
+                    .map(|field| (Some(field.name.range()), &field.value))
+            }
             ast::Value::Array(array) => segment
                 .parse()
                 .ok()

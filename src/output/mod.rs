@@ -11,8 +11,8 @@ mod keep;
 mod show;
 
 pub use filter::{
-    Masked, MaskedJson, Quoted, SecretSource, Secrets, is_secret_argument, is_secret_name,
-    secret_arguments,
+    Masked, MaskedJson, Quoted, SecretSource, Secrets, is_secret, is_secret_argument,
+    is_secret_name, secret_arguments,
 };
 pub use keep::{Echo, Position, Store, Transcript, View};
 pub use show::{Page, search_pattern};

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::refusal::ArgumentFault;
 use super::{Refusal, Request};
-use crate::config::Command;
+use crate::config::{Command, WORKTREE_ARGUMENT};
 use crate::text::suggestion;
 
 /// A refusal that listed more would hide the arguments that are missing.
@@ -23,10 +23,11 @@ pub fn accept(request: &Request, command: &Command) -> Result<Values, Refusal> {
             .iter()
             .map(|argument| argument.name.as_str())
     };
+    let is_worktree = |name: &str| name == WORKTREE_ARGUMENT && command.takes_worktree();
     let undeclared = request
         .arguments
         .keys()
-        .filter(|name| !names().any(|declared| declared == *name));
+        .filter(|name| !is_worktree(name) && !names().any(|declared| declared == *name));
     let unknown = |name: &String| ArgumentFault::Unknown {
         given: request.secrets.quote(name),
         tool: command.name.clone(),

@@ -23,10 +23,19 @@ impl From<Refusal> for Halt {
 }
 
 pub struct Gate {
-    /// `None` where edits need no approval.
-    pub approvals: Option<Arc<Approvals>>,
+    pub edits: EditPolicy,
+    /// Where a person's answers are kept, if anywhere.
+    pub state_folder: Option<std::path::PathBuf>,
     pub allow_dangerous: bool,
     pub gaps: GapPolicy,
+}
+
+/// What is done about a definition that nobody has approved.
+pub enum EditPolicy {
+    Ask(Arc<Approvals>),
+    /// A person started the command, and is told once.
+    Tell(Arc<Approvals>, std::sync::Once),
+    Trust,
 }
 
 /// What is done where this machine can't give a sandbox every protection.
@@ -38,6 +47,15 @@ pub enum GapPolicy {
 }
 
 impl Gate {
+    #[cfg(test)]
+    pub fn trusting() -> Self {
+        Self {
+            edits: EditPolicy::Trust,
+            state_folder: None,
+            allow_dangerous: false,
+            gaps: GapPolicy::Tell(std::sync::Once::new()),
+        }
+    }
     pub fn admit(&self, draft: Draft) -> Result<Permit, Halt> {
         let confirmation = self.confirmation(draft.plan.command(), || draft.describe())?;
         let gaps = draft.gaps();
@@ -86,12 +104,13 @@ impl Gate {
             }
             (Answer::No | Answer::Typed(_), _) => return Err(Refusal::SaidNo),
         }
-        if let Some(approvals) = self.approvals.clone()
+        if let EditPolicy::Ask(approvals) = &self.edits
             && !question.changes.is_empty()
         {
             let changes = question.changes.clone();
-            let secrets = question.request.snapshot.secrets().clone();
-            off_thread(move || approvals.approve(&changes, &secrets)).await;
+            let snapshot = question.request.snapshot.clone();
+            let approvals = approvals.clone();
+            off_thread(move || approvals.approve(&changes, &snapshot)).await;
         }
         if let GapPolicy::Ask(waivers) = &self.gaps
             && !question.gaps.is_empty()
@@ -130,10 +149,7 @@ impl Gate {
         gaps: &[Gap],
     ) -> Result<(), Halt> {
         let gaps = self.unaccepted(gaps);
-        let unapproved = self
-            .approvals
-            .as_ref()
-            .filter(|approvals| !approvals.cover(definitions));
+        let unapproved = self.unapproved(request, definitions);
         if unapproved.is_none() && gaps.is_empty() && (confirmation.is_none() || request.agreed) {
             return Ok(());
         }
@@ -143,14 +159,38 @@ impl Gate {
         let mut changes =
             unapproved.map_or_else(Vec::new, |approvals| approvals.pending(&request.snapshot));
         // A client may show only the first lines, so the tool that is about to run comes first.
-        changes.sort_by_key(|change| change.subject() != request.tool);
+        changes.sort_by_key(|change| !change.subject().is_command(&request.tool));
         Err(Halt::Ask(Box::new(Question {
             request: request.clone(),
             changes,
             trouble: unapproved.and_then(|approvals| approvals.trouble()),
             confirmation,
             gaps: gaps.into(),
+            state_folder: self.state_folder.clone(),
         })))
+    }
+
+    /// The approvals to ask for, if they don't cover these definitions.
+    fn unapproved<'a>(
+        &self,
+        request: &Request,
+        definitions: impl Iterator<Item = &'a Definition>,
+    ) -> Option<&Approvals> {
+        match &self.edits {
+            EditPolicy::Ask(approvals) => (!approvals.cover(definitions)).then_some(approvals),
+            EditPolicy::Tell(approvals, told)
+                if approvals.exist() && !approvals.cover(definitions) =>
+            {
+                let tool = &request.tool;
+                told.call_once(|| {
+                    crate::stderr::say(format_args!(
+                        "`{tool}` has an edit that nobody has approved. `mcp-cli trust` shows it."
+                    ))
+                });
+                None
+            }
+            EditPolicy::Tell(..) | EditPolicy::Trust => None,
+        }
     }
 
     fn unaccepted<'a>(&self, gaps: &'a [Gap]) -> &'a [Gap] {

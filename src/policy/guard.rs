@@ -260,7 +260,7 @@ impl Guard<'_> {
                 || self.command.sandbox().is_some()
                 || !self.sites.is_empty() && self.sites.iter().all(|site| site.only_reads());
             let own_files = snapshot
-                .own_files()
+                .guarded_files()
                 .filter(|file| !(may_name_config && snapshot.is_config(file)));
             Surroundings {
                 starts,
@@ -269,7 +269,7 @@ impl Guard<'_> {
                     .into_iter()
                     .filter_map(resolve)
                     .collect(),
-                own_files: own_files.filter_map(resolve).collect(),
+                own_files: own_files.filter_map(|file| resolve(&file)).collect(),
                 stores: OnceCell::new(),
             }
         })

@@ -10,8 +10,9 @@ mod question;
 mod refusal;
 mod request;
 mod sandbox;
+mod worktree;
 
-pub use gate::{GapPolicy, Gate, Halt};
+pub use gate::{EditPolicy, GapPolicy, Gate, Halt};
 pub use permit::{GeminiPermit, JobPermit, Permit, Permitted};
 pub use plan::{Draft, Identity, Job, Plan, version};
 pub use question::{Answer, Question, describe_gaps};

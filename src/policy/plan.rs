@@ -38,12 +38,15 @@ pub struct Draft {
 pub struct Identity {
     pub tool: String,
     pub values: Values,
+    pub root: std::path::PathBuf,
     /// Changes with anything in the config that affects the run.
     pub version: String,
 }
 
 impl Draft {
     pub fn new(request: &Request, command: &Arc<Command>) -> Result<Self, Refusal> {
+        let request = &super::worktree::move_to_worktree(request, command)?;
+        let command = request.snapshot.command(&command.name).unwrap_or(command);
         let values = Arc::new(arguments::accept(request, command)?);
         let plan = Arc::new(Plan::new(request, command, &values));
         for job in plan.jobs() {
@@ -89,7 +92,10 @@ impl Draft {
                 .map(|text| escape_lines(&shell_words::quote(text), "    "));
             format!("    {name}={}\n", quoted.collect::<Vec<_>>().join(" "))
         });
-        commands.chain(values).collect()
+        let moved = self.request.snapshot.moved_to.iter();
+        let checkout =
+            moved.map(|top| format!("    in {}\n", escape_lines(&top.to_string_lossy(), "    ")));
+        commands.chain(values).chain(checkout).collect()
     }
 }
 
@@ -169,6 +175,7 @@ impl Plan {
         };
         Identity {
             tool: command.name.clone(),
+            root: crate::paths::resolve(self.request().snapshot.root()).unwrap_or_default(),
             values: values
                 .map(|(name, texts)| (name.clone(), texts.clone()))
                 .collect(),
@@ -182,10 +189,7 @@ pub fn version(snapshot: &Snapshot, command: &Command) -> String {
     let facts = snapshot
         .definitions_behind(command)
         .flat_map(|definition| &definition.facts);
-    let variables = command
-        .top
-        .file_variables()
-        .chain(command.own.file_variables());
+    let variables = command.layers().flat_map(|layer| layer.file_variables());
     let pairs = facts
         .map(|(label, fact)| (label.as_str(), fact.digest.as_str()))
         .chain(variables);

@@ -7,7 +7,7 @@ use super::Request;
 use super::refusal::{Need, NoAnswer, Refusal};
 use crate::process::Gap;
 use crate::state::Change;
-use crate::text::{count, escape, escape_lines, list};
+use crate::text::{count, escape, escape_lines};
 
 #[derive(Clone)]
 pub struct Question {
@@ -19,6 +19,7 @@ pub struct Question {
     pub(super) confirmation: Option<Confirmation>,
     /// What a yes accepts that the sandbox leaves open.
     pub(super) gaps: Vec<Gap>,
+    pub(super) state_folder: Option<std::path::PathBuf>,
 }
 
 /// A command that a person must agree to at every call.
@@ -117,13 +118,13 @@ impl Question {
         let mut needs = Vec::new();
         if !self.changes.is_empty() {
             needs.push(Need::Approval {
-                config: self.request.snapshot.source.path.clone(),
+                trust: self.trust_command(),
                 trouble: self.trouble.clone(),
             });
         }
         if !self.gaps.is_empty() {
             needs.push(Need::Waiver {
-                config: self.request.snapshot.source.path.clone(),
+                trust: self.trust_command(),
                 gaps: self.gaps.clone(),
             });
         }
@@ -137,6 +138,20 @@ impl Question {
         }
     }
 
+    /// It names the state folder, since the user's terminal may choose another than the server's.
+    fn trust_command(&self) -> String {
+        let config = self.request.snapshot.source.path.to_string_lossy();
+        let state = self
+            .state_folder
+            .iter()
+            .flat_map(|folder| ["--state".into(), folder.to_string_lossy()]);
+        shell_words::join(
+            ["mcp-cli".into(), "trust".into(), "--config".into(), config]
+                .into_iter()
+                .chain(state),
+        )
+    }
+
     fn name(&self) -> &str {
         match &self.confirmation {
             Some(confirmation) => &confirmation.name,
@@ -148,7 +163,7 @@ impl Question {
         let path = self.request.snapshot.source.path.to_string_lossy();
         let mut text = format!("    In {}\n", escape(&path));
         if self.changes.len() > 1 {
-            let subjects = list(self.changes.iter().map(Change::subject));
+            let subjects = Change::list(&self.changes);
             text += &format!("    Changed: {subjects}\n");
         }
         text + Change::describe(&self.changes).trim_end()

@@ -27,6 +27,9 @@ pub enum Refusal {
     #[error("{0} is not among the commands that `ask` may run.")]
     NotForAsk(Quoted),
 
+    #[error("`worktree` can't be {given}: it must be the folder of one of this repository's worktrees. {}", known_worktrees(.known))]
+    NoSuchWorktree { given: Quoted, known: Vec<String> },
+
     #[error("the user declined. Don't call it again unless they ask.")]
     SaidNo,
     #[error("what was typed is not the name `{0}`.")]
@@ -80,12 +83,13 @@ pub enum Refusal {
 /// What a call can't go on without.
 #[derive(Debug)]
 pub enum Need {
+    /// `trust` is the command line that gives it.
     Approval {
-        config: PathBuf,
+        trust: String,
         trouble: Option<String>,
     },
     Waiver {
-        config: PathBuf,
+        trust: String,
         gaps: Vec<crate::process::Gap>,
     },
     Confirmation,
@@ -188,6 +192,13 @@ fn lines(faults: &[ArgumentFault]) -> String {
     lines.join("\n")
 }
 
+fn known_worktrees(known: &[String]) -> String {
+    match known {
+        [] => "The project is not in a git repository.".into(),
+        _ => format!("They are: {}", list(known)),
+    }
+}
+
 fn all_or_none(names: &[String]) -> String {
     if names.is_empty() {
         "none".into()
@@ -207,12 +218,8 @@ fn describe_unanswered(tool: &str, needs: &[Need], why: NoAnswer) -> String {
     sentences.join(" ")
 }
 
-fn ask_for_trust(config: &std::path::Path) -> String {
-    let config = config.to_string_lossy();
-    format!(
-        "Ask the user to run `mcp-cli trust --config {}` in a terminal.",
-        shell_words::quote(&config)
-    )
+fn ask_for_trust(command: &str) -> String {
+    format!("Ask the user to run `{command}` in a terminal.")
 }
 
 impl Need {
@@ -235,14 +242,14 @@ impl Need {
     fn remedy(&self, tool: &str) -> String {
         match self {
             Self::Approval {
-                config,
+                trust,
                 trouble: Some(trouble),
-            } => format!("{}\n{trouble}", ask_for_trust(config)),
+            } => format!("{}\n{trouble}", ask_for_trust(trust)),
             Self::Approval {
-                config,
+                trust,
                 trouble: None,
             }
-            | Self::Waiver { config, .. } => ask_for_trust(config),
+            | Self::Waiver { trust, .. } => ask_for_trust(trust),
             Self::Confirmation => format!("The user can run `mcp-cli run {tool}` in a terminal."),
         }
     }

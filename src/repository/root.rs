@@ -50,6 +50,44 @@ impl Checkout {
             common_folder,
         })
     }
+
+    /// The main checkout's folder, or for a repository that lies elsewhere, that repository's.
+    pub fn home(&self) -> &Path {
+        let main = self
+            .common_folder
+            .parent()
+            .filter(|_| self.common_folder.ends_with(".git"));
+        main.unwrap_or(&self.common_folder)
+    }
+
+    /// Where git lists the linked worktrees.
+    pub fn list_of_worktrees(&self) -> PathBuf {
+        self.common_folder.join("worktrees")
+    }
+
+    /// This checkout, and each other that the repository lists and that leads back to it.
+    pub fn all_worktrees(&self) -> Vec<Self> {
+        let entries = self
+            .list_of_worktrees()
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let linked = entries.filter_map(|entry| {
+            Some(
+                read_pointer(&entry.path().join("gitdir"), "")?
+                    .parent()?
+                    .to_owned(),
+            )
+        });
+        let others = [self.home().to_owned()]
+            .into_iter()
+            .chain(linked)
+            .filter_map(|top| Self::at(&top));
+        let others =
+            others.filter(|other| other.common_folder == self.common_folder && other != self);
+        [self.clone()].into_iter().chain(others).collect()
+    }
 }
 
 /// The path in one of git's one-line files, which may be relative to that file's folder.

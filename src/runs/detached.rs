@@ -51,8 +51,11 @@ impl Detached {
         start: impl FnOnce(Vec<Arc<Run>>) -> Arc<Run>,
     ) -> Hold {
         let mut entries = lock(&self.0);
-        let is_same_call =
-            |known: &Identity| known.tool == identity.tool && known.values == identity.values;
+        let is_same_call = |known: &Identity| {
+            known.tool == identity.tool
+                && known.values == identity.values
+                && known.root == identity.root
+        };
         let live = |run: &Weak<Run>| run.upgrade().filter(|run| run.outcome().is_none());
         let mut current = entries
             .iter()

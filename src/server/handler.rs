@@ -239,11 +239,7 @@ impl Server {
             &folder,
         ));
         let config = Arc::new(crate::config::LiveConfig::new(snapshot, &folder, |_| {}));
-        let gate = crate::policy::Gate {
-            approvals: None,
-            allow_dangerous: false,
-            gaps: crate::policy::GapPolicy::Tell(std::sync::Once::new()),
-        };
+        let gate = crate::policy::Gate::trusting();
         let state = Arc::new(crate::state::StateFolder::from_environment());
         Self::new(Toolbox::new(crate::call::Host::new(gate, state), config))
     }

@@ -1,236 +1,227 @@
-//! What a person has approved for one config. Several servers may share the file.
+//! What a person has approved for one config: on each branch, the latest definition of each subject.
 
-use std::fs::File;
-use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::record::{self, Record, StoredFact, Unusable};
-use super::{Change, StateFolder};
-use crate::config::{Definition, Snapshot};
-use crate::output::{Secrets, is_secret_name};
-use crate::stamp::Stamp;
-use crate::sync::lock;
+use super::identity::Identity;
+use super::ledger::Ledger;
+use super::record::{Approved, Facts, facts_of, is_same};
+use super::{Change, StateFolder, format_1};
+use crate::config::{Definition, Snapshot, Subject};
+use crate::repository::{Branches, NO_BRANCH};
 
 pub struct Approvals {
-    folder: Arc<StateFolder>,
-    config: PathBuf,
-    /// The record's name in the state folder, and its whole path.
-    name: PathBuf,
-    file: PathBuf,
-    known: Mutex<Known>,
+    ledger: Ledger,
+    place: String,
+    /// `None` outside git.
+    branches: Option<Branches>,
 }
 
-struct Known {
-    record: Record,
-    stamp: Option<Stamp>,
-    unusable: Option<Unusable>,
+/// One look at what stands approved. Each branch is looked for once.
+struct Standing<'a> {
+    approved: &'a Approved,
+    branches: Option<&'a Branches>,
+    exists: HashMap<&'a str, bool>,
 }
 
-impl Known {
-    fn covers(&self, definition: &Definition) -> bool {
-        let Some(approved) = self.record.approved.get(&definition.subject) else {
-            return definition.facts.is_empty();
-        };
-        let now = definition
-            .facts
-            .iter()
-            .map(|(label, fact)| (label, &fact.digest));
-        now.eq(approved.iter().map(|(label, fact)| (label, &fact.sha256)))
+impl<'a> Standing<'a> {
+    fn exists(&mut self, branch: &'a str) -> bool {
+        let branches = self.branches;
+        *self
+            .exists
+            .entry(branch)
+            .or_insert_with(|| branches.is_none_or(|branches| branches.exists(branch)))
+    }
+
+    fn covers(&mut self, definition: &Definition) -> bool {
+        let entries = || self.approved.get(&definition.subject).into_iter().flatten();
+        // Leaving a setting out needs approval only if it was ever set.
+        if definition.facts.is_empty() && entries().all(|(_, facts)| facts.is_empty()) {
+            return true;
+        }
+        entries()
+            .filter(|(_, facts)| is_same(facts, definition))
+            .any(|(branch, _)| self.exists(branch))
     }
 }
 
 impl Approvals {
-    pub fn open(folder: Arc<StateFolder>, config: &Path) -> Self {
-        // The file itself isn't resolved: pointing a symlink elsewhere is an edit, not a new config.
-        let resolved = config
-            .parent()
-            .and_then(crate::paths::resolve)
-            .zip(config.file_name());
-        let config = resolved.map_or(config.into(), |(parent, name)| parent.join(name));
-        let name = Record::name(&config);
-        let known = Mutex::new(Known {
-            record: Record::new(&config),
-            stamp: None,
-            unusable: None,
-        });
-        Self {
-            file: folder.join(&name).unwrap_or_default(),
-            folder,
-            config,
-            name,
-            known,
+    pub fn open(folder: Arc<StateFolder>, snapshot: &Snapshot) -> Self {
+        let config = &snapshot.source.path;
+        let identity = Identity::of(config);
+        let ledger = Ledger::open(folder, &identity, config);
+        let approvals = Self {
+            ledger,
+            place: identity.place,
+            branches: identity.checkout.map(Branches::of),
+        };
+        let carry_over = |record: &mut super::record::Record| {
+            record
+                .configs
+                .get_mut(&approvals.place)
+                .is_some_and(|approved| format_1::carry_over(approved, snapshot))
+        };
+        let has_changed = carry_over(&mut approvals.ledger.current().record);
+        if has_changed || approvals.ledger.is_unsaved() {
+            approvals
+                .ledger
+                .update(|known| _ = carry_over(&mut known.record));
         }
+        approvals
     }
 
-    /// Whether this config has been served or trusted before.
+    /// Whether this config has been approved before, or its approvals can't be read.
     pub fn exist(&self) -> bool {
-        self.refreshed().stamp.is_some()
+        let has_entry = self
+            .ledger
+            .current()
+            .record
+            .configs
+            .contains_key(&self.place);
+        has_entry || self.trouble().is_some()
     }
 
-    /// Approves a config that is served for the first time, unless an agent could have planted it:
-    /// behind a folder swapped for a symlink, or where a search in `project` finds it first.
-    pub fn begin_serving(&self, snapshot: &Snapshot, project: Option<&Path>) {
-        if self.exist() {
-            return self.forget_removed(snapshot);
+    /// Approves a config as it is, if nothing is known of its repository and that can be recorded.
+    /// Otherwise every restart would be a first use.
+    pub fn approve_first_use(&self, snapshot: &Snapshot) {
+        if self.ledger.current().exists {
+            return;
         }
-        let was_real_path = self
-            .folder
-            .join(Record::name(&snapshot.source.path))
-            .is_ok_and(|file| file.exists());
-        if !was_real_path && !project.is_some_and(|project| self.has_neighbour(project)) {
-            self.update(|known| {
-                if known.stamp.is_none() {
-                    snapshot.definitions().for_each(|definition| {
-                        insert(&mut known.record, definition, snapshot.secrets())
-                    });
-                }
-            });
+        let mut is_first = false;
+        let is_recorded = self.ledger.update(|known| {
+            is_first = !known.exists;
+            if is_first {
+                self.insert(
+                    known.record.configs.entry(self.place.clone()).or_default(),
+                    snapshot.definitions(),
+                    snapshot,
+                );
+            }
+        });
+        if is_first && !is_recorded {
+            self.ledger.current().record.configs.clear();
         }
-    }
-
-    fn has_neighbour(&self, project: &Path) -> bool {
-        let above = self
-            .config
-            .ancestors()
-            .flat_map(|folder| crate::config::SEARCHED_NAMES.map(|name| folder.join(name)));
-        let records = self
-            .folder
-            .join(record::FOLDER)
-            .and_then(std::fs::read_dir)
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut records = records.filter_map(|entry| Record::read(&entry.path()).ok());
-        above
-            .filter_map(|config| self.folder.join(Record::name(&config)).ok())
-            .any(|file| file.exists())
-            || records.any(|record| Path::new(&record.config).starts_with(project))
     }
 
     pub fn cover<'a>(&self, mut definitions: impl Iterator<Item = &'a Definition>) -> bool {
-        let known = self.refreshed();
-        definitions.all(|definition| known.covers(definition))
+        self.look(|standing| definitions.all(|definition| standing.covers(definition)))
     }
 
     pub fn pending(&self, snapshot: &Snapshot) -> Vec<Change> {
-        let known = self.refreshed();
-        let change = |now: &Definition| Change {
-            now: now.clone(),
-            before: known.record.approved.get(&now.subject).cloned(),
-        };
-        snapshot
-            .definitions()
-            .filter(|definition| !known.covers(definition))
-            .map(change)
-            .collect()
-    }
-
-    /// Returns whether the approval reached the disk. It holds in this process either way.
-    pub fn approve(&self, changes: &[Change], secrets: &Secrets) -> bool {
-        self.update(|known| {
-            changes
-                .iter()
-                .for_each(|change| insert(&mut known.record, &change.now, secrets))
+        let branch = self.branch();
+        self.look(|standing| {
+            let approved = standing.approved;
+            let change = |now: &Definition| {
+                let entries = approved.get(&now.subject);
+                let other = || {
+                    entries?
+                        .values()
+                        .find(|facts| !is_same(facts, now) && !facts.is_empty())
+                };
+                let before: Option<&Facts> = entries
+                    .and_then(|entries| entries.get(&branch))
+                    .or_else(other);
+                Change {
+                    now: now.clone(),
+                    before: before.cloned(),
+                }
+            };
+            snapshot
+                .definitions()
+                .filter(|definition| !standing.covers(definition))
+                .map(change)
+                .collect()
         })
     }
 
+    /// Returns whether the approval reached the disk. It holds in this process either way.
+    pub fn approve(&self, changes: &[Change], snapshot: &Snapshot) -> bool {
+        self.ledger.update(|known| {
+            let approved = known.record.configs.entry(self.place.clone()).or_default();
+            // So that this branch's lack of a setting stands when another branch adds one.
+            let never_set: Vec<_> = snapshot
+                .definitions()
+                .filter(|definition| {
+                    definition.facts.is_empty() && !approved.contains_key(&definition.subject)
+                })
+                .collect();
+            self.insert(
+                approved,
+                changes.iter().map(|change| &change.now).chain(never_set),
+                snapshot,
+            );
+            for (_, entries) in approved
+                .iter_mut()
+                .filter(|(subject, _)| matches!(subject, Subject::Command(_)))
+            {
+                entries.retain(|branch, _| {
+                    self.branches
+                        .as_ref()
+                        .is_none_or(|branches| branches.exists(branch))
+                });
+            }
+        })
+    }
+
+    /// Removing a command takes back its approval on this branch.
     pub fn forget_removed(&self, snapshot: &Snapshot) {
-        let is_present =
-            |subject: &String| subject.starts_with('(') || snapshot.command(subject).is_some();
-        if !self.refreshed().record.approved.keys().all(is_present) {
-            self.update(|known| {
-                known
-                    .record
-                    .approved
-                    .retain(|subject, _| is_present(subject))
+        if self
+            .branches
+            .as_ref()
+            .is_some_and(Branches::may_be_switching)
+        {
+            return;
+        }
+        let branch = self.branch();
+        let is_removed = |subject: &Subject| matches!(subject, Subject::Command(name) if snapshot.command(name).is_none());
+        let has_any = self.look(|standing| {
+            standing
+                .approved
+                .iter()
+                .any(|(subject, entries)| is_removed(subject) && entries.contains_key(&branch))
+        });
+        if has_any && snapshot.is_current() {
+            self.ledger.update(|known| {
+                let approved = known.record.configs.entry(self.place.clone()).or_default();
+                approved.retain(|subject, entries| {
+                    entries.retain(|known, _| !is_removed(subject) || *known != branch);
+                    !entries.is_empty()
+                });
             });
         }
     }
 
-    /// Why nothing counts as approved, and how to recover.
     pub fn trouble(&self) -> Option<String> {
-        let file = self.file.display();
-        Some(match self.refreshed().unusable.as_ref()? {
-            Unusable::Unread(reason) => format!("The approvals in {file} can't be read: {reason}."),
-            Unusable::Damaged(reason) => format!(
-                "The approvals in {file} are damaged ({reason}). Approving again, as with `mcp-cli trust`, replaces them."
-            ),
-            Unusable::Newer(version) => {
-                format!(
-                    "The approvals in {file} have format {version}, from a newer mcp-cli. Upgrade this one to use them."
-                )
-            }
+        self.ledger.trouble()
+    }
+
+    fn branch(&self) -> String {
+        self.branches
+            .as_ref()
+            .map_or(NO_BRANCH.into(), Branches::current)
+    }
+
+    fn look<T>(&self, read: impl FnOnce(&mut Standing) -> T) -> T {
+        let known = self.ledger.current();
+        let nothing = Approved::new();
+        let approved = known.record.configs.get(&self.place).unwrap_or(&nothing);
+        read(&mut Standing {
+            approved,
+            branches: self.branches.as_ref(),
+            exists: HashMap::new(),
         })
     }
 
-    fn refreshed(&self) -> MutexGuard<'_, Known> {
-        let mut known = lock(&self.known);
-        let stamp = Stamp::of(&self.file);
-        let is_unread = matches!(known.unusable, Some(Unusable::Unread(_)));
-        if stamp.is_some() && (stamp != known.stamp || is_unread) {
-            self.read(&mut known, stamp);
+    fn insert<'a>(
+        &self,
+        approved: &mut Approved,
+        definitions: impl Iterator<Item = &'a Definition>,
+        snapshot: &Snapshot,
+    ) {
+        let branch = self.branch();
+        for definition in definitions {
+            let entries = approved.entry(definition.subject.clone()).or_default();
+            entries.insert(branch.clone(), facts_of(definition, snapshot.secrets()));
         }
-        known
-    }
-
-    fn read(&self, known: &mut Known, stamp: Option<Stamp>) {
-        let read = Record::read(&self.file);
-        *known = Known {
-            unusable: read.as_ref().err().cloned(),
-            record: read.unwrap_or_else(|_| Record::new(&self.config)),
-            stamp,
-        };
-    }
-
-    fn update(&self, change: impl FnOnce(&mut Known)) -> bool {
-        let guard = self
-            .folder
-            .create("approvals.lock", File::options().write(true));
-        let guard = guard.and_then(|file| file.lock().map(|()| file));
-        let mut known = self.refreshed();
-        change(&mut known);
-        let written = guard.and_then(|_guard| {
-            match &known.unusable {
-                Some(Unusable::Newer(_)) => {
-                    return Err(io::Error::other("its approvals are from a newer mcp-cli"));
-                }
-                Some(Unusable::Unread(reason)) => return Err(io::Error::other(reason.clone())),
-                Some(Unusable::Damaged(_)) | None => {}
-            }
-            known.record.write(&self.folder, &self.name)?;
-            (known.stamp, known.unusable) = (Stamp::of(&self.file), None);
-            Ok(())
-        });
-        written
-            .inspect_err(|error| self.folder.complain(error))
-            .is_ok()
-    }
-}
-
-fn insert(record: &mut Record, definition: &Definition, secrets: &Secrets) {
-    let facts = definition.facts.iter().map(|(label, fact)| {
-        let is_secret = label
-            .split_once(' ')
-            .is_some_and(|(_, name)| is_secret_name(name));
-        let text = fact
-            .text
-            .as_deref()
-            .filter(|_| !is_secret)
-            .map(|text| secrets.mask(text).into());
-        (
-            label.clone(),
-            StoredFact {
-                sha256: fact.digest.clone(),
-                text,
-            },
-        )
-    });
-    if definition.facts.is_empty() {
-        record.approved.remove(&definition.subject);
-    } else {
-        record
-            .approved
-            .insert(definition.subject.clone(), facts.collect());
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::record::Facts;
-use crate::config::Definition;
+use crate::config::{Definition, Subject};
 use crate::text::{escape, escape_lines};
 
 #[derive(Clone)]
@@ -13,17 +13,21 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn subject(&self) -> &str {
+    pub fn subject(&self) -> &Subject {
         &self.now.subject
     }
 
     /// How many there are, and of what.
     pub fn summarize(changes: &[Self]) -> String {
-        let subjects = crate::text::list(changes.iter().map(Self::subject));
         format!(
-            "{} ({subjects})",
-            crate::text::count(changes.len(), "change")
+            "{} ({})",
+            crate::text::count(changes.len(), "change"),
+            Self::list(changes)
         )
+    }
+
+    pub fn list(changes: &[Self]) -> String {
+        crate::text::list(changes.iter().map(|change| change.subject().to_string()))
     }
 
     /// Indented by four, which clients that render Markdown show as it is.
@@ -31,10 +35,10 @@ impl Change {
         let mut text = String::new();
         for change in changes {
             let subject = &change.now.subject;
-            let _ = match (subject.starts_with('('), &change.before) {
-                (true, _) => writeln!(text, "    top level:"),
-                (false, None) => writeln!(text, "    {subject} (new):"),
-                (false, Some(_)) => writeln!(text, "    {subject}:"),
+            let _ = match (subject, &change.before) {
+                (Subject::Setting(_), _) => writeln!(text, "    top level:"),
+                (Subject::Command(_), None) => writeln!(text, "    {subject} (new):"),
+                (Subject::Command(_), Some(_)) => writeln!(text, "    {subject}:"),
             };
             change.write_lines(&mut text);
         }
@@ -56,15 +60,15 @@ impl Change {
             match before.get(label) {
                 // The command is what gives the other changes their meaning.
                 Some(old) if old.sha256 == fact.digest && label == "command" => {
-                    line(' ', label, fact.text.as_deref())
+                    line(' ', label, Some(&fact.text))
                 }
                 Some(old) if old.sha256 == fact.digest => {}
-                Some(_) if fact.text.is_none() => line('~', label, Some("a new value")),
+
                 old => {
                     if let Some(old) = old {
                         line('-', label, old.text.as_deref());
                     }
-                    line('+', label, fact.text.as_deref());
+                    line('+', label, Some(&fact.text));
                 }
             }
         }

@@ -19,7 +19,6 @@ impl StateFolder {
         }
     }
 
-    #[cfg(test)]
     pub fn at(path: PathBuf) -> Self {
         Self {
             path: Some(path),

@@ -6,6 +6,9 @@ mod audit_entry;
 mod audit_reader;
 mod change;
 mod folder;
+mod format_1;
+mod identity;
+mod ledger;
 mod record;
 mod waivers;
 

@@ -1,26 +1,28 @@
-//! The file that holds one config's approvals.
+//! The file that holds one repository's approvals, in format 2.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::StateFolder;
-use crate::config::digest;
-
-const FORMAT_VERSION: u32 = 1;
+use crate::config::{Definition, Subject};
+use crate::output::{Secrets, is_secret_name};
 
 pub const FOLDER: &str = "approvals";
+const FORMAT_VERSION: u64 = 2;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
-    version: u32,
-    pub config: String,
-    /// By subject: a command's name, or a top-level key in parentheses.
-    pub approved: BTreeMap<String, Facts>,
+    version: u64,
+    /// Only for a person who reads the file.
+    repository: String,
+    /// By the config's place in the repository.
+    pub configs: BTreeMap<String, Approved>,
 }
+
+/// For each subject, and each branch, the latest definition that was approved there.
+pub type Approved = BTreeMap<Subject, BTreeMap<String, Facts>>;
 
 pub type Facts = BTreeMap<String, StoredFact>;
 
@@ -41,47 +43,64 @@ pub enum Unusable {
 }
 
 impl Record {
-    pub fn new(config: &Path) -> Self {
+    pub fn new(repository: &Path) -> Self {
         Self {
             version: FORMAT_VERSION,
-            config: config.display().to_string(),
-            approved: BTreeMap::new(),
+            repository: repository.display().to_string(),
+            configs: BTreeMap::new(),
         }
     }
 
     /// The file's path inside the state folder.
-    pub fn name(config: &Path) -> PathBuf {
-        Path::new(FOLDER).join(format!(
-            "{}.json",
-            &digest(config.as_os_str().as_encoded_bytes())[..32]
-        ))
+    pub fn name(key: &str) -> PathBuf {
+        Path::new(FOLDER).join(format!("{key}.json"))
     }
 
     pub fn read(file: &Path) -> Result<Self, Unusable> {
-        #[derive(Deserialize)]
-        struct Version {
-            version: u64,
-        }
-        let bytes = std::fs::read(file).map_err(|error| Unusable::Unread(error.to_string()))?;
-        let damaged = |error: serde_json::Error| Unusable::Damaged(error.to_string());
-        match serde_json::from_slice::<Version>(&bytes)
-            .map_err(damaged)?
-            .version
-        {
-            version if version == u64::from(FORMAT_VERSION) => {
-                serde_json::from_slice(&bytes).map_err(damaged)
-            }
-            0 => Err(Unusable::Damaged("there is no format 0".into())),
-            newer => Err(Unusable::Newer(newer)),
-        }
+        read_format(file, FORMAT_VERSION)
     }
+}
 
-    /// Replaces the file in one step. The caller holds the lock, so one spare name is enough.
-    pub fn write(&self, folder: &StateFolder, name: &Path) -> io::Result<()> {
-        let spare = name.with_extension("new");
-        let mut file = folder.create(&spare, File::options().write(true).truncate(true))?;
-        file.write_all(&serde_json::to_vec(self)?)?;
-        file.sync_data()?;
-        std::fs::rename(folder.join(spare)?, folder.join(name)?)
+pub fn read_format<T: DeserializeOwned>(file: &Path, wanted: u64) -> Result<T, Unusable> {
+    #[derive(Deserialize)]
+    struct Version {
+        version: u64,
     }
+    let bytes = std::fs::read(file).map_err(|error| Unusable::Unread(error.to_string()))?;
+    let damaged = |error: serde_json::Error| Unusable::Damaged(error.to_string());
+    match serde_json::from_slice::<Version>(&bytes)
+        .map_err(damaged)?
+        .version
+    {
+        version if version == wanted => serde_json::from_slice(&bytes).map_err(damaged),
+        newer if newer > FORMAT_VERSION => Err(Unusable::Newer(newer)),
+        other => Err(Unusable::Damaged(format!(
+            "format {other} doesn't belong here"
+        ))),
+    }
+}
+
+pub fn facts_of(definition: &Definition, secrets: &Secrets) -> Facts {
+    let facts = definition.facts.iter().map(|(label, fact)| {
+        let is_secret = label
+            .rsplit_once(' ')
+            .is_some_and(|(_, name)| is_secret_name(name));
+        let text = (!is_secret).then(|| secrets.mask(&fact.text).into());
+        (
+            label.clone(),
+            StoredFact {
+                sha256: fact.digest.clone(),
+                text,
+            },
+        )
+    });
+    facts.collect()
+}
+
+pub fn is_same(stored: &Facts, definition: &Definition) -> bool {
+    let now = definition
+        .facts
+        .iter()
+        .map(|(label, fact)| (label, &fact.digest));
+    now.eq(stored.iter().map(|(label, fact)| (label, &fact.sha256)))
 }

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::StateFolder;
+use super::identity::Identity;
 use crate::config::digest;
-use crate::paths::resolve;
 use crate::process::Gap;
-use crate::repository::Checkout;
+
 use crate::sync::lock;
 
 pub struct Waivers {
     folder: Arc<StateFolder>,
-    config_folder: PathBuf,
+    config: PathBuf,
     /// They hold in this process even if they can't be saved.
     accepted: Mutex<BTreeSet<Gap>>,
 }
@@ -22,7 +22,7 @@ impl Waivers {
     pub fn open(folder: Arc<StateFolder>, config: &Path) -> Self {
         Self {
             folder,
-            config_folder: config.parent().unwrap_or(config).into(),
+            config: config.into(),
             accepted: Mutex::default(),
         }
     }
@@ -69,12 +69,7 @@ impl Waivers {
     /// Machines may share a home folder.
     fn name(&self) -> PathBuf {
         let machine = std::fs::read("/etc/machine-id").unwrap_or_default();
-        let repository =
-            Checkout::around(&self.config_folder).map(|checkout| checkout.common_folder);
-        let repository = repository
-            .or_else(|| resolve(&self.config_folder))
-            .unwrap_or_default();
-        let key = digest([&machine[..], repository.as_os_str().as_encoded_bytes()].concat());
+        let key = digest([machine, Identity::of(&self.config).key().into_bytes()].concat());
         Path::new("waivers").join(format!("{}.json", &key[..32]))
     }
 }

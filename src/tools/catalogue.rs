@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::{gemini, read_output, run_control};
 use crate::call::built_in_name;
-use crate::config::{Command, Mode, Risk, Snapshot};
+use crate::config::{Command, Mode, Risk, Snapshot, WORKTREE_ARGUMENT};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -60,6 +60,11 @@ impl Tool {
         let mut schema = command.input_schema();
         if !command.arguments.is_empty() {
             schema["properties"] = secrets.mask_json(&schema["properties"]);
+        }
+        if snapshot.has_other_worktrees && command.takes_worktree() {
+            let description = "The folder of another git worktree to run in.";
+            schema["properties"][WORKTREE_ARGUMENT] =
+                serde_json::json!({ "type": "string", "description": description });
         }
         Self::new(&command.name, &description, schema, command.risk)
     }

@@ -37,11 +37,7 @@ impl Rig {
         let config = project.join("mcp-cli.json");
         std::fs::write(&config, json!({ "commands": [command] }).to_string()).unwrap();
         let snapshot = Arc::new(load(&config, &project).ok().unwrap());
-        let gate = Gate {
-            approvals: None,
-            allow_dangerous: false,
-            gaps: crate::policy::GapPolicy::Tell(std::sync::Once::new()),
-        };
+        let gate = Gate::trusting();
         let host = Host::new(gate, Arc::new(StateFolder::at(project.join("state"))));
         let toolbox = Arc::new(Toolbox::new(
             host,

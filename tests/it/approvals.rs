@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Era, Project, Reply, Text, yes};
+use crate::support::{Client, Era, Project, Reply, Text, yes};
 
 fn commands(build: &str) -> Value {
     json!([{ "name": "build", "command": build }, { "name": "other", "command": "echo same" }])
@@ -146,7 +146,7 @@ fn a_removed_command_loses_its_approval_but_a_file_that_comes_back_does_not() {
 }
 
 #[test]
-fn the_question_shows_the_config_whole_and_of_an_env_file_only_keys() {
+fn the_question_shows_the_config_whole_and_an_env_files_values() {
     let project =
         Project::new(json!({ "envFile": ".env", "commands": [] })).with("X_TOKEN", "a1b2c3d4e5f6");
     let mut client = project.serve_attended(Era::Legacy, &[]);
@@ -154,7 +154,7 @@ fn the_question_shows_the_config_whole_and_of_an_env_file_only_keys() {
         "echo a1b2c3d4e5f6 # \r\u{1b}[2K\u{202e}\n# {} end",
         "x".repeat(20_000)
     );
-    project.write(".env", "MODE=private-value").configure(
+    project.write(".env", "MODE=fast").configure(
         json!({ "envFile": ".env", "commands": [{ "name": "new", "command": command }] }),
     );
     client.run("new").ok();
@@ -162,8 +162,7 @@ fn the_question_shows_the_config_whole_and_of_an_env_file_only_keys() {
         .has(r"echo a1b2c3d4e5f6 # \r\u{1b}[2K\u{202e}")
         .has("\n      +   | # xx")
         .has("xx end")
-        .has("+ envFile MODE")
-        .lacks("private-value");
+        .has("+ envFile MODE: fast");
 }
 
 #[test]
@@ -211,7 +210,7 @@ fn a_planted_config_is_not_approved_by_being_found_first() {
             ".vscode/mcp-cli.json",
             json!({ "commands": commands("echo real") }).to_string(),
         )
-        .serve()
+        .serve_with(&[".vscode/mcp-cli.json"])
         .finish();
     let planted = json!({ "commands": commands("echo planted") }).to_string();
     project
@@ -219,8 +218,7 @@ fn a_planted_config_is_not_approved_by_being_found_first() {
         .write("sub/mcp-cli.json", &planted)
         .write("mcp-cli.json", &planted);
     for folder in [".", "sub"] {
-        project
-            .serve_with(&["-C", folder])
+        Client::start(project.command(&["-C", folder]), Era::Legacy, false)
             .run("build")
             .error()
             .has("mcp-cli trust");

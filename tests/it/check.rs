@@ -110,6 +110,12 @@ fn an_ordinary_config_gets_no_noise_and_nothing_runs() {
         { "command": "rm -rf ~", "risk": "dangerous" },
     ] }),
     );
+    project
+        .cli(&["check", "--strict"])
+        .exits(0)
+        .stdout
+        .has("nobody has approved this config yet");
+    project.serve().finish();
     let finished = project.cli(&["check", "--strict"]).exits(0);
     assert_eq!(
         (&*finished.stdout, &*finished.stderr),

@@ -20,7 +20,7 @@ fn every_example_and_the_projects_own_config_pass_check() {
         .map(|entry| entry.unwrap().path());
     let configs: Vec<_> = examples
         .filter(|path| path.extension().is_some_and(|ending| ending == "json"))
-        .chain([root.join("mcp-cli.json")])
+        .chain(["mcp-cli.json", "examples/team/mcp-cli.json"].map(|name| root.join(name)))
         .collect();
     assert!(configs.len() > 8);
     for config in configs {

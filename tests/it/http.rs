@@ -115,7 +115,7 @@ fn idle_strangers_crowd_out_neither_clients_nor_commands() {
     let mut limited = project.program("sh");
     limited.args([
         "-c",
-        r#"ulimit -n 128; exec "$0" --http 127.0.0.1:0"#,
+        r#"ulimit -n 128; exec "$0" mcp-cli.json --http 127.0.0.1:0"#,
         env!("CARGO_BIN_EXE_mcp-cli"),
     ]);
     let server = HttpServer::of(limited);

@@ -3,6 +3,9 @@
 mod support;
 
 mod approvals;
+mod approvals_in_git;
+mod approvals_of_env_files;
+mod approvals_property;
 mod arguments;
 mod audit;
 mod check;
@@ -17,6 +20,7 @@ mod gemini;
 mod http;
 mod init;
 mod install;
+mod layers;
 mod long_runs;
 mod masking;
 mod protocol;
@@ -28,6 +32,7 @@ mod smoke;
 mod state;
 mod steps;
 mod text_properties;
+mod worktrees;
 
 #[cfg(unix)]
 mod processes;

@@ -274,7 +274,7 @@ fn a_sigkill_during_a_burst_of_starts_leaves_no_survivor() {
     crate::support::for_all(200, 0..4000_u64, |micros| {
         // Every process that the server starts inherits this pipe, whether or not it has run yet.
         let (reader, writer) = std::io::pipe().unwrap();
-        let mut command = project.command(&[]);
+        let mut command = project.server(&[]);
         crate::support::pass_on(&mut command, writer);
         let mut client = Client::start(command, Era::Legacy, false);
         for _ in 0..8 {
@@ -291,7 +291,7 @@ fn a_sigkill_during_a_burst_of_starts_leaves_no_survivor() {
 fn ctrl_z_during_a_start_does_not_hang_the_server() {
     use std::os::unix::process::CommandExt;
     let project = Project::one("true", json!({}));
-    let mut command = project.command(&[]);
+    let mut command = project.server(&[]);
     command.process_group(0);
     let mut client = Client::start(command, Era::Legacy, false);
     let group = Pid::from_raw(client.pid as i32).unwrap();

@@ -9,7 +9,10 @@ fn every_revision_lists_and_calls_and_answers_before_it_exits() {
         initialize["params"]["protocolVersion"] = version.into();
         let call = Era::Legacy.request(2, "tools/call", json!({ "name": "it" }), false);
         let finished = Project::one("sleep 0.2; echo late", json!({}))
-            .pipe(&format!("{initialize}\r\n\n{call}"), &["-v"])
+            .pipe(
+                &format!("{initialize}\r\n\n{call}"),
+                &["-v", "mcp-cli.json"],
+            )
             .exits(0);
         let messages: Vec<Value> = finished
             .stdout
@@ -115,7 +118,7 @@ fn stdio_may_be_sockets() {
     let ((mut input, stdin), (output, stdout)) =
         (UnixStream::pair().unwrap(), UnixStream::pair().unwrap());
     let mut server = project
-        .command(&[])
+        .server(&[])
         .stdin(OwnedFd::from(stdin))
         .stdout(OwnedFd::from(stdout))
         .spawn()

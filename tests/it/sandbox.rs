@@ -24,8 +24,9 @@ fn succeeding(project: &Project, sandbox: Value, lines: &[&str]) -> Vec<String> 
     let script = r#"while read -r line; do (eval "$line") </dev/null >/dev/null 2>&1 && echo "$line"; done <~/lines; echo end"#;
     let reply = confined(project, sandbox, script).ok();
     reply
-        .strip_suffix("end\n")
+        .rsplit_once("end\n")
         .expect(&reply)
+        .0
         .lines()
         .map(String::from)
         .collect()

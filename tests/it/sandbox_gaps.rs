@@ -104,7 +104,7 @@ fn a_sandbox_that_is_whole_by_denying_more_just_runs() {
         .write("../home/.ssh/id", "private")
         .write("out/a", "");
     let tether = Tether::new(&project, "out/tether");
-    let mut client = Client::start(restricted(&project, &[]), Era::Legacy, false);
+    let mut client = Client::start(restricted(&project, &["mcp-cli.json"]), Era::Legacy, false);
     client
         .run("it")
         .ok()

@@ -1,4 +1,5 @@
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::support::{Era, Project, Text, yes};
 
@@ -97,7 +98,7 @@ fn the_log_is_capped_and_a_torn_line_is_removed() {
 
 #[test]
 fn damaged_state_approves_nothing_and_says_how_to_recover() {
-    for damage in ["", "{\"version\":1,\"con", "[]", "{\"version\":1}"] {
+    for damage in ["", "{\"version\":2,\"con", "[]", "{\"version\":2}"] {
         let project = Project::one("echo hi", json!({}));
         project.serve().finish();
         let mut client = project.write(&approvals_file(&project), damage).serve();
@@ -116,28 +117,70 @@ fn state_from_a_newer_version_is_left_alone() {
     let project = Project::one("echo hi", json!({}));
     project.serve().finish();
     project
-        .write(&approvals_file(&project), r#"{"version":2}"#)
+        .write(&approvals_file(&project), r#"{"version":3}"#)
         .serve()
         .run("it")
         .error()
         .has("newer mcp-cli");
     project.cli(&["trust", "--yes"]).exits(1);
-    assert_eq!(project.read(&approvals_file(&project)), r#"{"version":2}"#);
+    assert_eq!(project.read(&approvals_file(&project)), r#"{"version":3}"#);
 }
 
-/// What format 1 looks like on disk. Every later release must go on reading it.
-#[test]
-fn format_1_is_read() {
-    let project = Project::new(json!([]));
-    project.serve().finish();
-    let approved = r#"{"version":1,"config":"x","approved":{"it":{"command":{"text":"true",
-        "sha256":"b5bea41b6c623f7c09f1bf24dcae58ebab3c0cdd90ad966bc43a45b44867e12b"}}}}"#;
-    let logged = r#"{"version":1,"time":"2027-01-02T03:04:05.678Z","config":"x","client":"c","tool":"t","arguments":{},"ending":"e","ok":true,"durationMs":5}"#;
+/// The sample was written by release 0.1.0, for this config and this `.env`.
+fn approved_in_format_1(test: &str, env: &str) -> Project {
+    let project = Project::new(json!({ "envFile": ".env", "sandbox": false, "commands": [
+        { "name": "build", "command": "echo built" },
+        { "name": "test", "command": test, "envVars": { "A": "1" } },
+    ] }));
+    let config = project.path("mcp-cli.json");
+    let digest = Sha256::digest(config.as_os_str().as_encoded_bytes());
+    let name: String = digest[..16]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    let sample = include_str!("../samples/approvals-format-1.json")
+        .replace("\"CONFIG\"", &json!(config).to_string());
     project
-        .write(&approvals_file(&project), approved)
-        .write(&format!("{STATE}/audit.jsonl"), format!("{logged}\n"));
-    project.configure(json!([{ "name": "it", "command": "true" }]));
-    project.serve().run("it").ok();
+        .write(&format!("{STATE}/approvals/{name}.json"), sample)
+        .write(".env", env)
+        .git(&["init"]);
+    project
+}
+
+const FORMAT_1_ENV: &str =
+    "MODE=dev\nAPI_TOKEN=first-0123456789\nSKIP_AUTH=false\nURL=http://${MODE}/a\n";
+
+#[test]
+fn approvals_in_format_1_stay_approved_and_pending_edits_stay_pending() {
+    let project = approved_in_format_1("echo edited", FORMAT_1_ENV);
+    for _restart in 0..2 {
+        let mut client = project.serve();
+        assert_eq!(client.run("build").ok(), "built\n");
+        client.run("test").error().has("no person has approved");
+    }
+    project
+        .write(".env", FORMAT_1_ENV.replace("false", "true"))
+        .serve()
+        .run("build")
+        .error();
+
+    let project = approved_in_format_1("echo old", &FORMAT_1_ENV.replace("first", "second"));
+    assert_eq!(project.serve().run("test").ok(), "old\n");
+
+    let project = approved_in_format_1("echo old", &FORMAT_1_ENV.replace("dev", "prod"));
+    project
+        .serve()
+        .run("build")
+        .error()
+        .has("no person has approved");
+}
+
+#[test]
+fn an_audit_log_in_format_1_is_read() {
+    let project = Project::new(json!([]));
+    let logged = r#"{"version":1,"time":"2027-01-02T03:04:05.678Z","config":"x","client":"c","tool":"t","arguments":{},"ending":"e","ok":true,"durationMs":5}"#;
+    project.write(&format!("{STATE}/audit.jsonl"), format!("{logged}\n"));
+
     project
         .cli(&["log", "--all"])
         .stdout
@@ -145,12 +188,16 @@ fn format_1_is_read() {
 }
 
 #[test]
-fn without_a_writable_folder_approvals_are_kept_in_memory() {
+fn without_a_writable_folder_every_start_asks_and_a_yes_is_kept_in_memory() {
     let project = Project::one("echo old", json!({}));
-    let mut client = project.write("../home/.local", "not a folder").serve();
-    assert_eq!(client.run("it").ok(), "old\n");
-    project.configure(json!([{ "name": "it", "command": "echo new" }]));
-    client.run("it").error();
+    project
+        .write("../home/.local", "not a folder")
+        .serve()
+        .run("it")
+        .error();
+    let mut client = project.serve_attended(Era::Legacy, &[]);
+    assert_eq!([(); 2].map(|()| client.run("it").ok()), ["old\n"; 2]);
+    assert_eq!(client.questions.len(), 1);
     assert_eq!(client.finish().matches("can't write to").count(), 1);
 }
 

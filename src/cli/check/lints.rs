@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::shell_lints;
-use crate::config::{Command, Layer, Problem, Snapshot, pointer};
+use crate::config::{Command, Layer, Problem, Snapshot, Subject, pointer};
 use crate::policy::{Draft, Request};
 
 use crate::state::Approvals;
-use crate::text::{clip, count, list, quote};
+use crate::text::{clip, count, quote};
 
 /// VS Code cuts a name at 64 characters, of which its prefix takes up to 18.
 const LONGEST_WHOLE_NAME: usize = 46;
@@ -19,7 +19,12 @@ const MOST_TOOLS: usize = 128;
 pub fn warnings(snapshot: &Arc<Snapshot>, approvals: &Approvals) -> Vec<Problem> {
     let mut warnings = Vec::new();
     settings(&snapshot.top, "", &mut warnings);
+    let mut files = HashSet::new();
     for command in &snapshot.commands {
+        let file = command.place.split('/').next().unwrap_or_default();
+        if let Some(included) = command.included.as_ref().filter(|_| files.insert(file)) {
+            settings(included, file, &mut warnings);
+        }
         settings(&command.own, &command.place, &mut warnings);
         if command.name.len() > LONGEST_WHOLE_NAME {
             let fix = format!("keep it to {LONGEST_WHOLE_NAME} characters");
@@ -59,16 +64,19 @@ pub fn warnings(snapshot: &Arc<Snapshot>, approvals: &Approvals) -> Vec<Problem>
         Vec::new()
     };
     if let Some(first) = pending.first() {
-        let subjects = list(pending.iter().map(|change| change.subject()));
+        let subjects = crate::state::Change::list(&pending);
         let message = format!(
             "approval is pending for {}: {}",
             count(pending.len(), "change"),
             clip(&subjects, 200)
         );
-        let place = snapshot.command(first.subject()).map_or_else(
-            || pointer("", first.subject().trim_matches(['(', ')'])),
-            |command| command.place.clone(),
-        );
+        let place = match first.subject() {
+            Subject::Command(name) => snapshot
+                .command(name)
+                .map(|command| command.place.clone())
+                .unwrap_or_default(),
+            Subject::Setting(key) => pointer("", key),
+        };
         warnings.push(Problem::at(
             place,
             message,

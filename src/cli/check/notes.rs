@@ -4,8 +4,10 @@ use crate::config::Snapshot;
 use crate::policy::{describe_gaps, gaps};
 use crate::process::Sandbox;
 
-pub fn notes(snapshot: &Snapshot) -> Vec<String> {
-    sandbox(snapshot).into_iter().collect()
+pub fn notes(snapshot: &Snapshot, approvals: &crate::state::Approvals) -> Vec<String> {
+    let first_use = "nobody has approved this config yet, so its first call may ask. `mcp-cli trust` approves it now";
+    let first_use = (!approvals.exist()).then(|| first_use.to_owned());
+    first_use.into_iter().chain(sandbox(snapshot)).collect()
 }
 
 fn sandbox(snapshot: &Snapshot) -> Option<String> {

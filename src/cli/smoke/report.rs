@@ -121,14 +121,14 @@ impl Report {
                 .replace('\n', "%0A")
         };
         let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-        let source = &self.snapshot.source;
-        let root = crate::repository::repository_root(&source.path)
-            .and_then(|root| source.path.strip_prefix(root).ok());
-        let file = property(
-            &root.map_or_else(|| source.shown_path(), |path| path.to_string_lossy().into()),
-        );
-        let lines = source.lines_of(failed.iter().map(|verdict| verdict.command.place.as_str()));
-        let annotate = |(verdict, line): (&&Verdict, usize)| {
+        let annotate = |verdict: &&Verdict| {
+            let source = self.snapshot.source.file_of(&verdict.command.place);
+            let root = crate::repository::repository_root(&source.path)
+                .and_then(|root| source.path.strip_prefix(root).ok());
+            let file = property(
+                &root.map_or_else(|| source.shown_path(), |path| path.to_string_lossy().into()),
+            );
+            let line = source.line_of(&verdict.command.place);
             let message = format!(
                 "{}\n{}",
                 verdict.failure.as_deref().unwrap_or_default(),
@@ -140,7 +140,7 @@ impl Report {
                 data(message.trim_end())
             )
         };
-        failed.iter().zip(lines).map(annotate).collect()
+        failed.iter().map(annotate).collect()
     }
 
     fn junit(&self, duration: Duration) -> quick_junit::Report {

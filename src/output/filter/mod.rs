@@ -16,5 +16,6 @@ mod stream;
 
 pub use mask::{Masked, MaskedJson, Quoted};
 pub use secret_names::{is_secret_argument, is_secret_name, secret_arguments};
+pub use secret_values::is_secret;
 pub use secrets::{SecretSource, Secrets};
 pub(super) use stream::{Filter, Target};

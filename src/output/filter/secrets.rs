@@ -75,9 +75,10 @@ impl Secrets {
     }
 
     pub fn refresh(&self) {
-        let secrets = self.shared.as_deref().unwrap_or(self);
-        if let Some(source) = &mut *lock(&secrets.source) {
-            source.report_changes(secrets);
+        for secrets in self.with_shared() {
+            if let Some(source) = &mut *lock(&secrets.source) {
+                source.report_changes(secrets);
+            }
         }
     }
 
@@ -93,11 +94,12 @@ impl Secrets {
         }
     }
 
+    fn with_shared(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |secrets| secrets.shared.as_deref())
+    }
+
     fn all_known(&self) -> impl Iterator<Item = Arc<Known>> {
-        self.shared
-            .as_deref()
-            .into_iter()
-            .chain([self])
+        self.with_shared()
             .map(|secrets| lock(&secrets.known).clone())
     }
 

@@ -244,8 +244,8 @@ impl Policy<'_> {
         if let Some(checkout) = self.checkout.clone() {
             self.keep_read_only(&checkout.common_folder);
         }
-        for file in self.snapshot.own_files() {
-            self.keep_read_only(file);
+        for file in self.snapshot.guarded_files() {
+            self.keep_read_only(&file);
         }
     }
 

@@ -146,6 +146,12 @@ fn it_is_a_subcommand_too() {
     ]);
     let project = project(&stand_in);
     project
+        .cli(&["ask", "look"])
+        .exits(1)
+        .stderr
+        .has("mcp-cli trust");
+    project.cli(&["trust", "--yes"]).exits(0);
+    project
         .cli(&["ask", "look", "around"])
         .exits(0)
         .stdout
@@ -158,7 +164,7 @@ fn it_is_a_subcommand_too() {
         .has("second");
     let project = stand_in.project(json!({ "gemini": { "backend": "cli" }, "commands": [] }));
     project
-        .cli(&["ask", "hi"])
+        .cli(&["ask", "hi", "--config", "mcp-cli.json"])
         .exits(1)
         .stderr
         .has("needs the `api` back end");

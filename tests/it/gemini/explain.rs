@@ -399,13 +399,21 @@ fn check_online_from_a_tool_call_passes_the_gate_and_is_logged() {
         .has("no person has approved");
     project.cli(&["run", "it", "--explain"]).exits(2);
     assert!(stand_in.requests().is_empty());
-    project.serve().finish();
+    let mut outside_tool = project.command(&["trust", "--yes"]);
+    assert!(
+        outside_tool
+            .env_remove("MCP_CLI_TOOL")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     project
         .cli(&["check", "--online"])
         .exits(0)
         .stdout
         .has("Gemini answered");
     let log = project.audit();
-    assert_eq!([&log[0]["tool"], &log[2]["tool"]], ["check --online"; 2]);
-    assert_eq!([&log[0]["ok"], &log[2]["ok"]], [false, true]);
+    assert_eq!([&log[0]["tool"], &log[3]["tool"]], ["check --online"; 2]);
+    assert_eq!([&log[0]["ok"], &log[3]["ok"]], [false, true]);
 }

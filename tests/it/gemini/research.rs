@@ -170,7 +170,7 @@ fn what_is_ignored_is_what_git_ignores() {
                 .iter()
                 .all(|[key, value]| git(&["config", key, value]))
     );
-    let mut client = project.serve();
+    let mut client = project.serve_with(&["--trust-edits"]);
     let mut check = |name: &str, is_ignored: bool| {
         assert_eq!(git(&["check-ignore", name]), is_ignored, "{name}");
         let verdict = client

@@ -18,7 +18,7 @@ pub struct HttpServer {
 
 impl HttpServer {
     pub fn start(project: &Project, arguments: &[&str]) -> Self {
-        Self::of(project.command(&[&["--http", "127.0.0.1:0"], arguments].concat()))
+        Self::of(project.server(&[&["--http", "127.0.0.1:0"], arguments].concat()))
     }
 
     pub fn of(mut command: std::process::Command) -> Self {

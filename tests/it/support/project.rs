@@ -200,18 +200,27 @@ impl Project {
         }
     }
 
+    /// Names the config, as `install` does, so that its first use needs no approval.
+    pub fn server(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(arguments);
+        if self.has("mcp-cli.json") && !arguments.iter().any(|word| word.ends_with(".json")) {
+            command.arg("mcp-cli.json");
+        }
+        command
+    }
+
     /// A client that can't ask a person.
     pub fn serve(&self) -> Client {
         self.serve_with(&[])
     }
 
     pub fn serve_with(&self, arguments: &[&str]) -> Client {
-        Client::start(self.command(arguments), Era::Legacy, false)
+        Client::start(self.server(arguments), Era::Legacy, false)
     }
 
     /// A client whose person says yes, until told otherwise.
     pub fn serve_attended(&self, era: Era, arguments: &[&str]) -> Client {
-        Client::start(self.command(arguments), era, true)
+        Client::start(self.server(arguments), era, true)
     }
 
     pub fn audit(&self) -> Vec<Value> {
