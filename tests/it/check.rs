@@ -123,3 +123,45 @@ fn an_ordinary_config_gets_no_noise_and_nothing_runs() {
     );
     assert!(!project.has("ran"));
 }
+
+#[test]
+fn it_warns_of_bash_under_sh_a_pipe_that_hides_a_failure_and_a_wait_for_stdin() {
+    let warnings = |command, settings| {
+        Project::one(command, settings)
+            .cli(&["check"])
+            .exits(0)
+            .stderr
+    };
+    for command in [
+        "source ./env",
+        "[[ -f a ]]",
+        "true &>log",
+        "cat <<<a",
+        "diff <(ls) a",
+        "a=(1 2)",
+    ] {
+        warnings(command, json!({})).has("is bash's");
+        warnings(command, json!({ "shell": ["bash", "-c"] })).lacks("is bash's");
+    }
+    for command in [
+        "make | head",
+        "make 2>&1 | grep error",
+        "make | sort | wc -l",
+        "ls | xargs make | cat",
+    ] {
+        warnings(command, json!({})).has("hides a failure");
+    }
+    for command in ["cat", "grep -n word", "true && tail -n 5", "read answer"] {
+        warnings(command, json!({})).has("reads stdin");
+    }
+    for command in [
+        "bash -c '[[ -f a ]]'",
+        "echo '[[ &> source'",
+        "grep -rn word",
+        "ls | sort",
+        "cat <a",
+        "tail -n 5 log",
+    ] {
+        assert_eq!(warnings(command, json!({})), "", "{command}");
+    }
+}

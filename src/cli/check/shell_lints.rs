@@ -8,6 +8,10 @@ use crate::text::quote;
 
 type Words<'a> = Vec<&'a str>;
 
+/// Their failure before a pipe says nothing about the project.
+const TEXT_TOOLS: &str =
+    "cat ls echo printf grep rg sort uniq find du head tail sed awk cut tr wc env ps yes seq";
+
 pub fn check(snapshot: &Snapshot, command: &Command, warnings: &mut Vec<Problem>) {
     let (script, environment) = (command.script(), snapshot.environment(command));
     let is_installed =
@@ -75,10 +79,36 @@ pub fn check(snapshot: &Snapshot, command: &Command, warnings: &mut Vec<Problem>
             );
         }
     }
+    if let Some(syntax) = script
+        .bash_syntax
+        .first()
+        .filter(|_| matches!(file_name(&shell[0]), "sh" | "sh.exe" | "dash"))
+    {
+        warn(
+            format!("`{syntax}` is bash's, and sh is not bash on Debian or Ubuntu"),
+            r#"add "shell": ["bash", "-c"]"#,
+        );
+    }
+    if let Some(words) = pipelines
+        .iter()
+        .filter_map(|stages| stages.first())
+        .find(|words| reads_only_stdin(words))
+        && command.mode != Mode::Repl
+        && !command.text.contains(['<', '|'])
+    {
+        warn(
+            format!(
+                "{} reads stdin, and nothing is sent there",
+                quote(&words.join(" "))
+            ),
+            r#"name a file, or add "repl": true"#,
+        );
+    }
     let has_pipefail =
         command.text.contains("pipefail") || shell.iter().any(|word| word == "pipefail");
     if let Some(last) = pipelines
         .iter()
+        .filter(|stages| destructive(stages).is_none())
         .find_map(|stages| hides_failure(stages))
         .filter(|_| !has_pipefail)
     {
@@ -168,19 +198,46 @@ fn without_sudo<'a>(words: &'a [&'a str]) -> &'a [&'a str] {
 }
 
 fn hides_failure<'a>(stages: &[Words<'a>]) -> Option<&'a str> {
-    let [first, .., last] = stages else {
-        return None;
+    let (last, earlier) = stages.split_last()?;
+    let only_reads = |words: &Words| match words[..] {
+        ["git", "log" | "ls-files" | "status" | "branch", ..] => true,
+        [program, ..] => TEXT_TOOLS.split(' ').any(|tool| tool == program),
+        [] => false,
     };
-    let only_reads = matches!(
-        first[..],
-        [
-            "cat" | "ls" | "echo" | "printf" | "grep" | "sort" | "find" | "du",
-            ..
-        ] | ["git", "log", ..]
-    );
-    last.first()
-        .copied()
-        .filter(|last| matches!(*last, "tail" | "tee") && !only_reads)
+    // A search that finds nothing fails, and so passes a failure on.
+    let searches =
+        matches!(last[..], ["grep" | "rg", ..]) && last.iter().any(|word| word.starts_with("-q"));
+    (!earlier.iter().all(only_reads) && !searches)
+        .then(|| last.first().copied().unwrap_or("a block"))
+}
+
+/// A filter that is given no file.
+fn reads_only_stdin(words: &[&str]) -> bool {
+    let operands = words
+        .iter()
+        .skip(1)
+        .filter(|word| !word.starts_with('-') && word.parse::<u64>().is_err())
+        .count();
+    let has_option = |letters: &[char]| {
+        words
+            .iter()
+            .any(|word| word.starts_with('-') && word.contains(letters))
+    };
+    match words.first().copied().unwrap_or_default() {
+        _ if words
+            .iter()
+            .any(|word| matches!(*word, "--version" | "--help")) =>
+        {
+            false
+        }
+        "read" | "xargs" | "tr" | "tee" => true,
+        "cat" | "sort" | "uniq" | "wc" | "head" | "tail" => operands == 0,
+        "grep" => operands <= 1 && !has_option(&['r', 'R']),
+        "jq" => operands <= 1 && !has_option(&['n']),
+        "sed" => operands <= 1,
+        "awk" => operands <= 1 && !words.iter().any(|word| word.contains("BEGIN")),
+        _ => false,
+    }
 }
 
 fn destructive(stages: &[Words]) -> Option<&'static str> {

@@ -66,6 +66,8 @@ pub struct Script {
     /// Each pipeline's commands, and each command's words with their quotes removed.
     pub pipelines: Vec<Vec<Vec<String>>>,
     pub functions: Vec<String>,
+    /// Syntax that only bash has, outside any script that is handed to another shell.
+    pub bash_syntax: Vec<&'static str>,
     /// For each variable, the words that it stands in.
     sites: HashMap<String, Vec<Site>>,
     /// While walking: the variables whose values may be on standard input.
@@ -147,6 +149,10 @@ impl Script {
             next += 1;
         }
         names
+    }
+
+    fn note_bash_syntax(&mut self, syntax: Option<&'static str>, depth: usize) {
+        self.bash_syntax.extend(syntax.filter(|_| depth == 0));
     }
 
     /// Walks a part that reads `stdin`.

@@ -33,6 +33,17 @@ fn is_too_intricate(text: &str) -> bool {
         || blocks.count() > MOST_BLOCKS
 }
 
+const BASH_BUILTINS: [&str; 8] = [
+    "source",
+    "pushd",
+    "popd",
+    "declare",
+    "shopt",
+    "mapfile",
+    "readarray",
+    "let",
+];
+
 fn deepest<T: PartialEq>(tokens: impl Iterator<Item = T>, opening: &[T], closing: &[T]) -> usize {
     let depths = tokens.scan(0, |depth, token| {
         *depth = usize::saturating_sub(
@@ -162,6 +173,7 @@ impl Script {
                 Printed::new()
             }
             ast::Command::ExtendedTest(test, _) => {
+                this.note_bash_syntax(Some("[[ ]]"), depth);
                 this.test(&test.expr, depth);
                 Printed::new()
             }
@@ -196,10 +208,12 @@ impl Script {
     fn compound(&mut self, compound: &CompoundCommand, depth: usize) -> Printed {
         let lists: Vec<&ast::CompoundList> = match compound {
             CompoundCommand::Arithmetic(command) => {
+                self.note_bash_syntax(Some("(( ))"), depth);
                 self.arithmetic(&command.expr.value, depth);
                 Vec::new()
             }
             CompoundCommand::ArithmeticForClause(clause) => {
+                self.note_bash_syntax(Some("(( ))"), depth);
                 for part in [&clause.initializer, &clause.condition, &clause.updater]
                     .into_iter()
                     .flatten()
@@ -299,6 +313,13 @@ impl Script {
 
     /// Returns the variables that it feeds to standard input.
     fn redirect(&mut self, redirect: &IoRedirect, depth: usize) -> Printed {
+        let syntax = match redirect {
+            IoRedirect::OutputAndError(..) => Some("&>"),
+            IoRedirect::HereString(..) => Some("<<<"),
+            IoRedirect::File(_, _, IoFileRedirectTarget::ProcessSubstitution(..)) => Some("<( )"),
+            _ => None,
+        };
+        self.note_bash_syntax(syntax, depth);
         match redirect {
             IoRedirect::File(
                 _,
@@ -338,6 +359,7 @@ impl Script {
         match &assignment.value {
             AssignmentValue::Scalar(word) => names = self.word(&word.value, Use::QUOTED, depth),
             AssignmentValue::Array(items) => {
+                self.note_bash_syntax(Some("name=( )"), depth);
                 for (index, word) in items {
                     index
                         .iter()
@@ -382,10 +404,13 @@ impl Script {
                     self.word(&word.value, Use::UNQUOTED, depth),
                 )),
                 Item::ProcessSubstitution(_, subshell) => {
+                    self.note_bash_syntax(Some("<( )"), depth);
                     input.extend(self.list(&subshell.list, depth))
                 }
             }
         }
+        let is_called = |name: &&str| words.first().is_some_and(|word| word.text == *name);
+        self.note_bash_syntax(BASH_BUILTINS.into_iter().find(is_called), depth);
         stages.push(words.iter().map(|word| word.text.clone()).collect());
         let printed = self.run(&words, input, depth);
         let items = simple
