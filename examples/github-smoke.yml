@@ -20,6 +20,8 @@ jobs:
         run: cargo install --locked --git "$MCP_CLI_GIT" mcp-cli
         env:
           MCP_CLI_GIT: ${{ vars.MCP_CLI_GIT }}
+      - name: Install the dependencies, where the config has commands for that
+        run: mcp-cli list | awk '$1 ~ /(^|_)install$/ { print $1 }' | xargs -rn 1 mcp-cli run
       - run: mcp-cli check --strict
       - run: mcp-cli smoke --junit smoke.xml
       - if: always()

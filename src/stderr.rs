@@ -18,6 +18,10 @@ pub fn set_verbose(verbose: bool) {
     VERBOSE.store(verbose, Ordering::Relaxed);
 }
 
+pub fn is_verbose() -> bool {
+    VERBOSE.load(Ordering::Relaxed)
+}
+
 /// A client that has closed stderr, or doesn't read it, loses messages and nothing more.
 pub fn say(message: impl Display) {
     let outlet = OUTLET

@@ -31,6 +31,9 @@ pub struct Options {
     /// Also write a JUnit XML report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Keep each case's output in this folder
+    #[arg(long, value_name = "DIR")]
+    logs: Option<PathBuf>,
     /// Print a JSON report; the lines for people go to stderr
     #[arg(long)]
     json: bool,
@@ -82,6 +85,10 @@ async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
         );
     }
     let junit = options.junit.as_deref().map(report::create).transpose()?;
+    if let Some(folder) = &options.logs {
+        std::fs::create_dir_all(folder)
+            .map_err(|error| format!("can't write {}: {error}", folder.display()))?;
+    }
     // Every question comes first, so that nobody has to wait around for one.
     let mut admitted = Vec::new();
     for case in cases {
@@ -90,11 +97,15 @@ async fn run_cases(session: &Arc<Session>, options: &Options) -> Outcome {
     let (began, total, mut report) = (
         Instant::now(),
         admitted.len(),
-        Report::new(session.snapshot.clone(), options.json),
+        Report::new(session.snapshot.clone(), options),
     );
+    let stream = crate::stderr::is_verbose()
+        .then(|| report.stream(session.interrupter()))
+        .transpose()?;
     let places = Arc::new(Semaphore::new(options.jobs.get().min(total)));
     let mut running = VecDeque::new();
-    for (permit, case) in admitted {
+    for (permit, mut case) in admitted {
+        case.stream = stream.clone();
         let (session, places, explain, label) = (
             session.clone(),
             places.clone(),

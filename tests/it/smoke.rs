@@ -164,3 +164,48 @@ fn output_stays_text_in_every_report() {
         "</failure>]]>&\u{ffff}\n::add-mask::100%\n[masked]\n"
     );
 }
+
+fn long_failure() -> Project {
+    Project::new(json!([
+        { "name": "good", "command": "echo fine", "smoke": true },
+        { "name": "bad", "command": "i=0; while [ $i -lt 9000 ]; do i=$((i+1)); echo line$i.; done; exit 1", "smoke": true },
+    ]))
+}
+
+#[test]
+fn a_failures_whole_output_is_printed_in_ci_and_kept_in_reports() {
+    let project = long_failure();
+    project
+        .cli(&["smoke", "--junit", "j.xml", "--logs", "out/logs"])
+        .exits(1)
+        .stdout
+        .lacks("line4500.");
+    project.read("j.xml").has("line4500.").lacks("fine");
+    assert_eq!(project.read("out/logs/good.log"), "fine\n");
+    assert_eq!(project.read("out/logs/bad.log").lines().count(), 9000);
+    let printed = project.with("CI", "true").cli(&["smoke"]).exits(1).stdout;
+    assert_eq!(printed.lacks("fine").matches("    line").count(), 9000);
+}
+
+#[test]
+fn verbose_streams_the_output_and_github_takes_no_command_from_it() {
+    let project = long_failure().with("GITHUB_ACTIONS", "true");
+    let printed = project.cli(&["smoke", "-v"]).exits(1).stdout;
+    let token = printed
+        .lines()
+        .next()
+        .unwrap()
+        .strip_prefix("::stop-commands::")
+        .unwrap();
+    printed
+        .split_once(&format!("::{token}::"))
+        .unwrap()
+        .0
+        .has("fine\n")
+        .has("line4500.")
+        .has("FAIL");
+    assert_eq!(
+        project.cli(&["smoke", "-v", "--json"]).exits(1).json()["failed"],
+        1
+    );
+}

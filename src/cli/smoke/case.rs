@@ -7,9 +7,11 @@ use regex::Regex;
 use tokio::time::timeout;
 
 use crate::call::{Body, Finding, Opening, Recorded, Reply, Waiter, Work, admit, run_command};
+use crate::cli::live_output::LiveOutput;
 use crate::cli::session::Session;
 use crate::config::{Command, Explain, Mode, SmokeCase, output_pattern};
-use crate::output::Masked;
+use crate::outlet::Outlet;
+use crate::output::{Masked, View};
 use crate::policy::{Draft, Permit, Request};
 use crate::runs::{Observers, Outcome, Run};
 use crate::sync::compute;
@@ -21,6 +23,8 @@ const LONGEST_START: Duration = Duration::from_secs(60);
 pub struct Case {
     pub label: String,
     pub command: Arc<Command>,
+    /// Where the output goes as it comes.
+    pub stream: Option<Arc<Outlet>>,
     expected: SmokeCase,
     seen: OnceLock<Seen>,
 }
@@ -47,6 +51,10 @@ pub struct Verdict {
     pub duration: Duration,
     /// For a failure: the excerpt, then any hints and Gemini's explanation.
     pub output: Masked,
+    /// For a failure: what `output` has after the excerpt.
+    pub advice: Masked,
+    /// All of the output, if the command ran.
+    pub whole: Option<View>,
 }
 
 impl Case {
@@ -54,6 +62,7 @@ impl Case {
         let case = |label, expected| Self {
             label,
             command: command.clone(),
+            stream: None,
             expected,
             seen: OnceLock::new(),
         };
@@ -124,7 +133,12 @@ impl Case {
         } else {
             Masked::default()
         };
+        if let Some(stream) = &self.stream {
+            session.cancel.run_until_cancelled(stream.emptied()).await;
+        }
         Verdict {
+            advice: reply.request.secrets.mask(&reply.footer.join("\n")),
+            whole: reply.run().map(|run| run.transcript().view()),
             label: self.label,
             command: self.command,
             failure,
@@ -224,7 +238,10 @@ impl Waiter for Case {
             .map(|expected| expected.pattern);
         Some(Observers {
             patterns: patterns.collect(),
-            echo: None,
+            echo: self
+                .stream
+                .clone()
+                .map(|outlet| (Box::new(LiveOutput::new(outlet.clone())) as _, outlet)),
         })
     }
 

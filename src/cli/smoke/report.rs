@@ -1,18 +1,22 @@
 //! Smoke results for people, GitHub Actions, JUnit and JSON. Output stays text in each.
 
-use std::fmt::Write;
 use std::fs::File;
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::json;
 
+use super::Options;
 use super::case::Verdict;
+use crate::cli::live_output::stdout_outlet;
 use crate::cli::terminal::{self, FAILURE, FAINT, STRONG, SUCCESS};
 use crate::cli::{Error, Outcome};
 use crate::config::Snapshot;
+use crate::outlet::Outlet;
+use crate::output::{Masked, View};
 use crate::text::{elapsed, random_id};
 
 pub struct Report {
@@ -20,6 +24,13 @@ pub struct Report {
     verdicts: Vec<Verdict>,
     json: bool,
     on_github: bool,
+    /// There, nobody can run the case again to see more.
+    in_ci: bool,
+    is_streaming: bool,
+    logs: Option<PathBuf>,
+    has_junit: bool,
+    /// Until this is printed, GitHub's runner takes nothing for a workflow command.
+    resume_token: Option<String>,
 }
 
 /// Made before any case runs, so that a wrong path costs no time.
@@ -32,11 +43,17 @@ pub fn create(path: &Path) -> Result<File, Error> {
 }
 
 impl Report {
-    pub fn new(snapshot: Arc<Snapshot>, json: bool) -> Self {
+    pub fn new(snapshot: Arc<Snapshot>, options: &Options) -> Self {
         Self {
             snapshot,
             verdicts: Vec::new(),
-            json,
+            json: options.json,
+            in_ci: std::env::var_os("CI")
+                .is_some_and(|value| !value.is_empty() && value != "false"),
+            is_streaming: false,
+            logs: options.logs.clone(),
+            has_junit: options.junit.is_some(),
+            resume_token: None,
             on_github: std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true"),
         }
     }
@@ -49,7 +66,69 @@ impl Report {
         terminal::print(text)
     }
 
-    pub fn add(&mut self, verdict: Verdict) -> Result<(), Error> {
+    /// For output as it comes, in the same stream as the results.
+    pub fn stream(
+        &mut self,
+        on_failure: impl FnOnce(u8) + Send + 'static,
+    ) -> Result<Arc<Outlet>, Error> {
+        self.is_streaming = true;
+        self.stop_workflow_commands()?;
+        Ok(if self.json {
+            Arc::new(Outlet::new(|text| {
+                drop(std::io::stderr().write_all(text.as_bytes()))
+            }))
+        } else {
+            stdout_outlet(on_failure)
+        })
+    }
+
+    fn stop_workflow_commands(&mut self) -> Result<(), Error> {
+        if !self.on_github || self.resume_token.is_some() {
+            return Ok(());
+        }
+        let token = self.resume_token.insert(random_id::<16>()).clone();
+        self.say(&format!("::stop-commands::{token}\n"))
+    }
+
+    fn say_indented(&self, parts: impl Iterator<Item = Masked>) -> Result<(), Error> {
+        let mut rest = String::new();
+        for part in parts {
+            rest += &part;
+            let lines: String = rest
+                .drain(..rest.rfind('\n').map_or(0, |end| end + 1))
+                .collect();
+            if !lines.is_empty() {
+                self.say(
+                    &lines
+                        .lines()
+                        .flat_map(|line| ["    ", line, "\n"])
+                        .collect::<String>(),
+                )?;
+            }
+        }
+        if rest.is_empty() {
+            Ok(())
+        } else {
+            self.say(&format!("    {rest}\n"))
+        }
+    }
+
+    fn write_log(&self, verdict: &Verdict) -> Result<(), Error> {
+        let Some(folder) = &self.logs else {
+            return Ok(());
+        };
+        let path = folder.join(format!("{}.log", verdict.label.replace(" #", ".")));
+        let mut file = create(&path)?;
+        let written = verdict
+            .whole
+            .iter()
+            .flat_map(View::parts)
+            .try_for_each(|part| file.write_all(part.as_bytes()));
+        written.map_err(|error| Error::Failed(format!("can't write {}: {error}", path.display())))
+    }
+
+    pub fn add(&mut self, mut verdict: Verdict) -> Result<(), Error> {
+        self.write_log(&verdict)?;
         let (style, word) = if verdict.failure.is_some() {
             (FAILURE, "FAIL")
         } else {
@@ -61,19 +140,26 @@ impl Report {
             verdict.label
         );
         if let Some(failure) = &verdict.failure {
-            let _ = write!(text, ": {failure}");
-            verdict
-                .output
-                .lines()
-                .for_each(|line| text.extend(["\n    ", line]));
+            self.stop_workflow_commands()?;
+            text += &format!(": {failure}");
         }
-        if self.on_github && verdict.failure.is_some() {
-            // Between these two lines the runner takes nothing for a workflow command.
-            let token = random_id::<16>();
-            text = format!("::stop-commands::{token}\n{text}\n::{token}::");
+        self.say(&(text + "\n"))?;
+        match verdict
+            .whole
+            .as_ref()
+            .filter(|_| self.in_ci && !self.is_streaming && verdict.failure.is_some())
+        {
+            Some(whole) => {
+                self.say_indented(whole.parts())?;
+                self.say_indented([verdict.advice.clone()].into_iter())?;
+            }
+            None => self.say_indented([verdict.output.clone()].into_iter())?,
         }
+        verdict
+            .whole
+            .take_if(|_| !self.has_junit || verdict.failure.is_none());
         self.verdicts.push(verdict);
-        self.say(&(text + "\n"))
+        Ok(())
     }
 
     pub fn finish(self, duration: Duration, junit: Option<File>) -> Outcome {
@@ -87,6 +173,9 @@ impl Report {
             self.junit(duration)
                 .serialize(file)
                 .map_err(|error| format!("can't write the JUnit report: {error}"))?;
+        }
+        if let Some(token) = &self.resume_token {
+            self.say(&format!("::{token}::\n"))?;
         }
         if self.on_github && !failed.is_empty() {
             self.say(&self.annotations(&failed))?;
@@ -157,6 +246,9 @@ impl Report {
             }
             let mut case = TestCase::new(&verdict.label, status);
             case.set_classname("mcp-cli").set_time(verdict.duration);
+            if let Some(whole) = &verdict.whole {
+                case.set_system_out(whole.parts().map(|part| xml(&part)).collect::<String>());
+            }
             suite.add_test_case(case);
         }
         let mut report = quick_junit::Report::new("mcp-cli");

@@ -51,6 +51,21 @@ pub fn search_pattern(pattern: &str) -> Result<Regex, regex::Error> {
 }
 
 impl View {
+    /// All that was kept, a part at a time.
+    pub fn parts(&self) -> impl Iterator<Item = Masked> {
+        let mut next_line = 1;
+        self.sections_from(1).map(move |section| {
+            let gap = (section.first_line > next_line).then(|| {
+                format!(
+                    "\n[… lines {next_line} to {} were too much to keep]\n",
+                    section.first_line - 1
+                )
+            });
+            next_line = section.first_line + section.newlines();
+            Masked(gap.unwrap_or_default() + &section.text)
+        })
+    }
+
     /// The lines verbatim, less `skip` bytes of the first, and as many as fit in `limit` bytes.
     pub fn page(&self, lines: RangeInclusive<u64>, skip: usize, limit: usize) -> Page {
         let mut text = String::new();
