@@ -192,7 +192,7 @@ fn add_to_toml(text: &str, key: &str, arguments: &[String]) -> Result<Option<Str
 }
 
 /// In one step, through any symlink, and keeping the file's permissions.
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+pub fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     let path = crate::paths::resolve(path).ok_or(ErrorKind::InvalidInput)?;
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     std::fs::create_dir_all(folder)?;

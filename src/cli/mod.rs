@@ -49,7 +49,7 @@ fn dispatch(options: Options) -> Outcome {
     options.serve.refuse_beside_subcommand()?;
     let config = options.config;
     match subcommand {
-        Subcommand::Init => init::run(config),
+        Subcommand::Init(options) => init::run(&options, config),
         Subcommand::Install(options) => install::run(&options, config),
         Subcommand::Check(options) => block_on(check::run(options, config)),
         Subcommand::List(options) => list::run(&options, config),

@@ -93,7 +93,7 @@ pub enum Subcommand {
     #[command(
         after_help = "Reads the project's build files and runs none of them. Never overwrites a config."
     )]
-    Init,
+    Init(super::init::Options),
     /// Add this server to a client's project config
     #[command(after_help = "Examples:\n  mcp-cli install copilot\n  mcp-cli install vscode")]
     Install(install::Options),

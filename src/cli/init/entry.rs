@@ -4,77 +4,27 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
-use super::judge;
+use super::{judge, role};
 use crate::text::clip;
 
-/// The commands found in one of the project's files.
-pub struct Group {
-    pub source: String,
-    /// Goes before a name that an earlier group has taken.
-    pub prefix: &'static str,
-    pub entries: Vec<Entry>,
-    pub extra_path: Vec<String>,
-    /// What the file has that can't become a command.
-    pub skipped: Vec<String>,
+pub fn sandbox() -> Value {
+    json!({ "write": ["."], "caches": true })
 }
 
-impl Group {
-    pub fn new(source: &'static str, prefix: &'static str, entries: Vec<Entry>) -> Self {
-        Self {
-            source: source.into(),
-            prefix,
-            entries,
-            extra_path: Vec::new(),
-            skipped: Vec::new(),
-        }
-    }
-
-    /// The same, for a file that was found in `subfolder`.
-    pub fn inside(self, subfolder: &str) -> Self {
-        let entries = self.entries.into_iter().map(|mut entry| {
-            entry.fields["description"] = format!(
-                "In {subfolder}: {}",
-                entry.fields["description"].as_str().unwrap_or_default()
-            )
-            .into();
-            Entry {
-                subfolder: subfolder.into(),
-                ..entry.with("workingDirectory", subfolder)
-            }
-        });
-        let from_root = |path: String| {
-            if path.starts_with('~') {
-                path
-            } else {
-                format!("{subfolder}/{path}")
-            }
-        };
-        let extra_path = self.extra_path.into_iter().map(from_root).collect();
-        Self {
-            source: format!("{subfolder}/{}", self.source),
-            entries: entries.collect(),
-            extra_path,
-            ..self
-        }
-    }
-}
-
+#[derive(Clone)]
 pub struct Entry {
     pub name: String,
-    subfolder: String,
-    fields: Map<String, Value>,
+    pub subfolder: String,
+    pub fields: Map<String, Value>,
+    /// A toolchain's usual command, which gives way to a script of the project's own.
+    pub is_fallback: bool,
+    /// It ends by itself, needs no argument and changes no source.
+    pub suits_smoke: bool,
+    /// CI, or a guide for contributors, runs it.
+    pub is_vouched_for: bool,
+    /// It deploys, publishes or the like, and so is left to `ask_to_run`.
+    pub has_consequences: bool,
 }
-
-const USUAL: [&str; 8] = [
-    "build",
-    "test",
-    "lint",
-    "check",
-    "typecheck",
-    "format",
-    "fmt",
-    "dev",
-];
 
 impl Entry {
     pub fn new(name: &str, description: &str, command: &str) -> Self {
@@ -87,52 +37,43 @@ impl Entry {
             name: name.into(),
             subfolder: String::new(),
             fields,
+            is_fallback: false,
+            suits_smoke: true,
+            is_vouched_for: false,
+            has_consequences: false,
         }
+    }
+
+    /// One of the standard tools.
+    pub fn standard(name: &str, command: &str) -> Self {
+        Self::new(
+            name,
+            role::of(name).map_or("", |role| role.description),
+            command,
+        )
     }
 
     /// One of the project's own scripts, judged by its name and by its text, `body`.
     pub fn script(name: &str, description: Option<&str>, command: &str, body: &str) -> Self {
-        let lower = name.to_lowercase();
-        let usual = match lower.as_str() {
-            "build" | "all" => "Build the project",
-            "test" => "Run the tests",
-            "lint" => "Run the linter",
-            "typecheck" | "type-check" => "Check the types",
-            "format" | "fmt" => "Format the code",
-            "dev" | "serve" => "Start the dev server",
-            _ => "",
-        };
         let body = crate::output::Secrets::default().mask(body.trim());
-        let made_up = match (usual, body.lines().count() == 1) {
-            ("", true) => format!("Run `{}`", clip(&body, 80)),
-            ("", false) => format!("Run `{command}`"),
-            (usual, true) => format!("{usual} ({})", clip(&body, 60)),
-            (usual, false) => usual.into(),
-        };
-        let entry = Self::new(
-            name,
-            description
-                .filter(|text| !text.trim().is_empty())
-                .unwrap_or(&made_up),
-            command,
-        );
-        let entry = match judge::readiness(name, &body) {
-            Some("") => entry.with("background", true),
-            Some(ready) => entry.with("background", true).with("ready", ready),
-            None if matches!(lower.as_str(), "build" | "test") || command == "make all" => {
-                entry.smoke()
-            }
-            None => entry,
-        };
-        entry.confirmed_if(judge::has_consequences(name, &body))
-    }
-
-    /// Nothing that needs a person's yes is a smoke case.
-    pub fn confirmed_if(self, has_consequences: bool) -> Self {
-        if has_consequences {
-            self.risk("confirm").without("smoke")
+        let shown = if body.lines().count() == 1 {
+            clip(&body, 60)
         } else {
-            self
+            command.into()
+        };
+        let made_up = match role::of(name) {
+            Some(role) => format!("{} (`{shown}`)", role.description),
+            None => format!("Run `{shown}`"),
+        };
+        let description = description.filter(|text| !text.trim().is_empty());
+        let entry = Self {
+            suits_smoke: !judge::rewrites_files(&body),
+            has_consequences: judge::has_consequences(name, &body),
+            ..Self::new(name, description.unwrap_or(&made_up), command)
+        };
+        match judge::readiness(name, &body) {
+            Some(ready) => entry.staying_up(ready),
+            None => entry,
         }
     }
 
@@ -141,30 +82,67 @@ impl Entry {
         self
     }
 
-    pub fn without(mut self, key: &str) -> Self {
-        self.fields.shift_remove(key);
-        self
+    pub fn on_windows(self, command: &str) -> Self {
+        self.with("windows", json!({ "command": command }))
     }
 
     pub fn risk(self, risk: &str) -> Self {
-        self.with("risk", risk)
+        self.with("risk", risk).no_smoke()
     }
 
-    pub fn smoke(self) -> Self {
-        self.with("smoke", true)
+    pub fn no_smoke(self) -> Self {
+        Self {
+            suits_smoke: false,
+            ..self
+        }
     }
 
-    /// Adds an optional argument.
+    pub fn fallback(self) -> Self {
+        Self {
+            is_fallback: true,
+            ..self
+        }
+    }
+
+    /// `ready` is empty where it isn't known.
+    pub fn staying_up(self, ready: &str) -> Self {
+        let entry = self.with("background", true).online().no_smoke();
+        if ready.is_empty() {
+            entry
+        } else {
+            entry.with("ready", ready)
+        }
+    }
+
+    pub fn online(mut self) -> Self {
+        let rules = self.fields.entry("sandbox").or_insert_with(sandbox);
+        rules["network"] = true.into();
+        self
+    }
+
+    pub fn online_if(self, needs_network: bool) -> Self {
+        if needs_network { self.online() } else { self }
+    }
+
+    /// With the network, and a package manager's own credentials.
+    pub fn fetching(self, credentials: &[&str]) -> Self {
+        let mut entry = self.online();
+        entry.fields["sandbox"]["read"] = json!(credentials);
+        entry
+    }
+
+    /// Adds an argument, which is optional unless `more` says otherwise.
     pub fn argument(mut self, name: &str, description: &str, more: Value) -> Self {
         let mut argument = json!({ "name": name, "description": description });
         for (key, value) in more.as_object().into_iter().flatten() {
             argument[key] = value.clone();
         }
-        if argument
-            .get("default")
-            .or(argument.get("optional"))
-            .is_none()
-        {
+        if argument["optional"] == false {
+            argument
+                .as_object_mut()
+                .and_then(|fields| fields.shift_remove("optional"));
+            self.suits_smoke = false;
+        } else if argument.get("default").is_none() {
             argument["optional"] = true.into();
         }
         if let Value::Array(arguments) = self.fields.entry("arguments").or_insert(json!([])) {
@@ -173,33 +151,28 @@ impl Entry {
         self
     }
 
-    pub fn add_smoke(&mut self) {
-        self.fields.insert("smoke".into(), true.into());
-    }
-
-    pub fn has_smoke(&self) -> bool {
-        self.fields.contains_key("smoke")
-    }
-
-    pub fn is_read_only(&self) -> bool {
-        self.fields
-            .get("risk")
-            .is_some_and(|risk| risk == "readOnly")
-    }
-
-    pub fn identity(&self) -> String {
-        format!(
-            "{} {:?}",
-            self.fields["command"],
-            self.fields.get("workingDirectory")
+    pub fn files(self, description: &str) -> Self {
+        self.argument(
+            "FILES",
+            description,
+            json!({ "type": "path", "list": true }),
         )
     }
 
-    /// The usual ones come first, so that they are the ones kept.
-    pub fn rank(&self) -> usize {
-        let place = |name| USUAL.iter().position(|usual| Some(*usual) == name);
-        let variant = place(self.name.split([':', '-', '_', ' ']).next()).unwrap_or(USUAL.len());
-        place(Some(&self.name)).unwrap_or(USUAL.len() + variant)
+    pub fn filter(self, description: &str) -> Self {
+        self.argument("FILTER", description, json!({ "type": "string" }))
+    }
+
+    pub fn package(self) -> Self {
+        self.argument(
+            "PACKAGE",
+            "Only this package",
+            json!({ "pattern": "[A-Za-z0-9_@][A-Za-z0-9_@./:-]*" }),
+        )
+    }
+
+    pub fn command(&self) -> &str {
+        self.fields["command"].as_str().unwrap_or_default()
     }
 
     pub fn take_free_name(&mut self, prefix: &str, taken: &mut HashSet<String>) {
@@ -222,44 +195,13 @@ impl Entry {
             .unwrap_or_default();
     }
 
-    pub fn render(&self) -> String {
-        let field =
-            |(key, value): (&String, &Value)| match value.as_array().filter(|_| key == "arguments")
-            {
-                Some(arguments) => {
-                    let lines: Vec<_> = arguments
-                        .iter()
-                        .map(|argument| format!("        {}", inline(argument)))
-                        .collect();
-                    format!(",\n      \"arguments\": [\n{}\n      ]", lines.join(",\n"))
-                }
-                None => format!(",\n      \"{key}\": {}", inline(value)),
-            };
-        format!(
-            "    {{\n      \"name\": \"{}\"{}\n    }}",
-            self.name,
-            self.fields.iter().map(field).collect::<String>()
-        )
-    }
-}
-
-/// JSON on one line, spaced as people write it.
-pub fn inline(value: &Value) -> String {
-    match value {
-        Value::Array(items) => format!(
-            "[{}]",
-            items.iter().map(inline).collect::<Vec<_>>().join(", ")
-        ),
-        Value::Object(fields) => {
-            format!(
-                "{{ {} }}",
-                fields
-                    .iter()
-                    .map(|(key, value)| format!("{}: {}", json!(key), inline(value)))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
-        }
-        scalar => scalar.to_string(),
+    /// As the config has it, with the long values last.
+    pub fn to_json(&self) -> Map<String, Value> {
+        let mut fields: Vec<_> = self.fields.clone().into_iter().collect();
+        fields.sort_by_key(|(_, value)| value.is_array() || value.is_object());
+        [("name".into(), self.name.clone().into())]
+            .into_iter()
+            .chain(fields)
+            .collect()
     }
 }

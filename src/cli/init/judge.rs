@@ -37,7 +37,12 @@ const STAYING_TEXTS: [(&str, &str); 13] = [
     ("logs --follow", ""),
 ];
 
-fn has_word(name: &str, among: &str) -> bool {
+pub fn rewrites_files(body: &str) -> bool {
+    body.split_whitespace()
+        .any(|word| matches!(word, "--fix" | "--write"))
+}
+
+pub fn has_word(name: &str, among: &str) -> bool {
     let mut words = name.split(|c: char| !c.is_ascii_alphanumeric());
     words.any(|word| {
         among
@@ -67,6 +72,10 @@ pub fn readiness(name: &str, body: &str) -> Option<&'static str> {
         .find(|(text, _)| says(text))
         .map(|(_, ready)| *ready);
     let stays = has_word(name, "watch")
+        || says("-w")
+            && ["tsc", "rollup", "webpack", "sass", "tailwindcss"]
+                .into_iter()
+                .any(says)
         || has_word(name, STAYING_NAMES) && !has_word(name, ENDING_NAMES)
         || (says("compose up") || says("docker-compose up"))
             && !["-d", "--detach", "--wait"].into_iter().any(says);
@@ -89,9 +98,10 @@ pub fn consequential<'a>(scripts: impl Iterator<Item = Script<'a>>) -> HashSet<&
     for Script { name, needs, body } in scripts {
         let calls = body
             .lines()
-            .filter(|line| has_word(line, "make just run yarn pnpm concurrently"))
+            .filter(|line| has_word(line, "make just task run yarn pnpm concurrently"))
             .chain([needs]);
-        for called in calls.flat_map(|line| line.split([' ', '\t', '(', ')', ';', '"', '\''])) {
+        for called in calls.flat_map(|line| line.split([' ', '\t', '(', ')', ';', '"', '\'', '@']))
+        {
             callers.entry(called).or_default().push(name);
         }
         // `push.o` is a file, not an act.

@@ -1,0 +1,22 @@
+//! A file for each task runner.
+
+mod compose;
+mod just;
+mod make;
+mod python;
+mod rule;
+mod task_tables;
+mod vscode;
+
+use super::proposal::Reader;
+
+pub const RUNNERS: [Reader; 8] = [
+    just::read,
+    task_tables::taskfile,
+    task_tables::mise,
+    make::read,
+    python::nox,
+    python::tox,
+    compose::read,
+    vscode::read,
+];

@@ -1,0 +1,86 @@
+//! nox's sessions and tox's environments. Each installs what it needs, so they get the network.
+
+use serde_json::json;
+
+use crate::cli::init::entry::Entry;
+use crate::cli::init::folder::{Folder, fields, pattern};
+use crate::cli::init::group::Group;
+use crate::cli::init::role::ROLES;
+
+pub fn nox(folder: &Folder) -> Result<Option<Group>, String> {
+    let session = pattern(r"(?ms)^@(?:nox\.)?session\b(.*?)^def (\w+)");
+    let (code, renamed) = (
+        folder.code("noxfile.py"),
+        pattern(r#"\bname\s*=\s*["']([\w-]+)"#),
+    );
+    let names = session.captures_iter(&code).map(|found| {
+        renamed
+            .captures(&found[1])
+            .map_or(found[2].into(), |name| name[1].into())
+    });
+    Ok(folder
+        .has("noxfile.py")
+        .then(|| group(folder, "noxfile.py", "nox", "-s", names.collect())))
+}
+
+pub fn tox(folder: &Folder) -> Result<Option<Group>, String> {
+    let keys = |table| {
+        fields(table)
+            .map(|(name, _)| name.clone())
+            .collect::<Vec<_>>()
+    };
+    let (ini, own, manifest) = (
+        folder.code("tox.ini"),
+        folder.data("tox.toml")?,
+        folder.data("pyproject.toml")?,
+    );
+    let sections = pattern(r"(?m)^\[testenv:([\w.-]+)\]")
+        .captures_iter(&ini)
+        .map(|found| found[1].to_owned())
+        .collect();
+    let found = [
+        ("tox.ini", sections),
+        ("tox.toml", keys(&own["env"])),
+        (
+            "tox in pyproject.toml",
+            keys(&manifest["tool"]["tox"]["env"]),
+        ),
+    ];
+    Ok(found
+        .into_iter()
+        .find(|(_, names)| !names.is_empty())
+        .map(|(file, names)| group(folder, file, "tox", "-e", names)))
+}
+
+/// Only the standard tools and what CI runs are kept: the rest is usually for maintainers.
+fn group(
+    folder: &Folder,
+    file: &str,
+    program: &'static str,
+    option: &str,
+    names: Vec<String>,
+) -> Group {
+    let is_locked = folder
+        .code("uv.lock")
+        .contains(&format!("name = \"{program}\""));
+    let launcher = if is_locked { "uv run " } else { "" };
+    let is_wanted = |name: &String| {
+        ROLES
+            .iter()
+            .any(|role| role.name == name || role.other_names.contains(&name.as_str()))
+            || folder.evidence.runs(program, name)
+    };
+    let entry = |name: &String| {
+        let command = format!("{launcher}{program} {option} {}", shell_words::quote(name));
+        // pre-commit's usual folder holds programs that git runs outside the sandbox.
+        Entry::script(name, None, &command, "").online().with(
+            "envVars",
+            json!({ "PRE_COMMIT_HOME": format!(".{program}/pre-commit") }),
+        )
+    };
+    let (wanted, skipped): (Vec<_>, Vec<_>) = names.into_iter().partition(is_wanted);
+    Group {
+        skipped,
+        ..Group::new(file, program, wanted.iter().map(entry).collect())
+    }
+}

@@ -1,0 +1,83 @@
+//! `init --update`: adding the commands that a config lacks, and changing nothing else.
+
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use serde_json::{Map, Value, json};
+
+use super::entry::Entry;
+use super::proposal::Proposal;
+use crate::config::{JSONC, Snapshot};
+
+/// The config's new text, and the names that were added.
+pub fn add_missing(
+    snapshot: &Snapshot,
+    proposal: &Proposal,
+) -> Result<(String, Vec<String>), String> {
+    let is_missing = |entry: &&Entry| {
+        let is_same = |command: &str| command == entry.command() && entry.subfolder.is_empty();
+        !snapshot
+            .commands
+            .iter()
+            .any(|known| known.name == entry.name || is_same(&known.text))
+    };
+    let text = &snapshot.source.text;
+    let document = CstRootNode::parse(text, &JSONC).map_err(|error| error.to_string())?;
+    let top: Value = snapshot.source.parse(&mut Vec::new()).unwrap_or_default();
+    let commands = document
+        .object_value()
+        .and_then(|root| root.array_value_or_create("commands"));
+    let commands = commands.ok_or("its `commands` is not a list")?;
+    let mut added = Vec::new();
+    for entry in proposal
+        .groups
+        .iter()
+        .flat_map(|group| &group.entries)
+        .filter(is_missing)
+    {
+        commands.append(input(&with_settings(
+            entry.to_json(),
+            &proposal.settings,
+            &top,
+        )));
+        added.push(entry.name.clone());
+    }
+    Ok((document.to_string(), added))
+}
+
+/// A setting that the top level lacks goes in the command, as at the top it would change the others.
+fn with_settings(
+    mut command: Map<String, Value>,
+    settings: &Map<String, Value>,
+    top: &Value,
+) -> Value {
+    let is_git = command["name"]
+        .as_str()
+        .is_some_and(|name| name.starts_with("git_"));
+    for (key, value) in settings
+        .iter()
+        .filter(|(key, _)| top.get(*key).is_none() && (!is_git || *key == "sandbox"))
+    {
+        let own = command.entry(key).or_insert_with(|| value.clone());
+        if let (Some(own), Some(block), "windows") =
+            (own.as_object_mut(), value.as_object(), key.as_str())
+        {
+            own.extend(block.clone());
+        }
+    }
+    json!(command)
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .iter()
+                .map(|(key, value)| (key.clone(), input(value)))
+                .collect(),
+        ),
+    }
+}
