@@ -149,6 +149,17 @@ fn files_a_filter_and_a_package_reach_the_runner_itself() {
             "cargo|test|-p|core|--test|io|x|",
         ),
         (
+            &[
+                ("Cargo.toml", "[workspace]"),
+                (
+                    "Cargo.lock",
+                    "[[package]]\nname = \"core\"\n[[package]]\nname = \"core\"\nsource = \"x\"\n",
+                ),
+            ],
+            &["PACKAGE=core"],
+            "cargo|test|-p|[c]ore|",
+        ),
+        (
             &[("go.mod", ""), ("t/a", "")],
             &both,
             "go|test|-run|x y|./t|",

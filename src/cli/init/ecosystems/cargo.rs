@@ -8,6 +8,21 @@ use crate::cli::init::group::Group;
 const FILES_TO_TARGETS: &str =
     r#"for file; do shift; set -- "$@" --test "$(basename "$file" .rs)"; done; "#;
 
+/// Writes `name` as `[n]ame`. A name can also mean a dependency, while a glob matches only members.
+const PACKAGE_AS_GLOB: &str = r#" -p "$(echo "${PACKAGE:-*}" | sed 's/^[a-z]/[&]/')""#;
+
+/// Whether the workspace depends on a published version of one of its members.
+fn has_namesakes(folder: &Folder) -> bool {
+    let lock = folder.code("Cargo.lock");
+    let packages: Vec<_> = lock
+        .split("[[package]]\n")
+        .map(|package| (package.lines().next(), package.contains("\nsource = ")))
+        .collect();
+    packages
+        .windows(2)
+        .any(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1)
+}
+
 pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
     let manifest = folder.data("Cargo.toml")?;
     if !folder.has("Cargo.toml") {
@@ -15,7 +30,14 @@ pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
     }
     let is_workspace = manifest.get("workspace").is_some();
     let (all, chosen) = if is_workspace {
-        (" --workspace", r#" -p "${PACKAGE:-*}""#)
+        (
+            " --workspace",
+            if has_namesakes(folder) {
+                PACKAGE_AS_GLOB
+            } else {
+                r#" -p "${PACKAGE:-*}""#
+            },
+        )
     } else {
         ("", "")
     };
