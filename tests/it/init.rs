@@ -267,6 +267,14 @@ fn a_linter_is_offered_only_where_it_is_used_and_with_the_projects_settings() {
         ["uv sync --group typing", "uv run mypy"]
     );
 
+    let package = r#"{ "scripts": { "test": "xo --space && ava" }, "devDependencies": { "xo": "1", "prettier": "3" } }"#;
+    let commands = proposed(&[("package.json", package)]);
+    assert_eq!(commands["lint"]["command"], "npx --no -- xo --space");
+    commands["format"]["command"]
+        .as_str()
+        .unwrap()
+        .has("prettier --write . '!mcp-cli*.json'");
+
     let taskfile = "tasks:\n  lint:\n    cmds: [own-linter]\n";
     assert_eq!(
         proposed(&[

@@ -20,7 +20,7 @@ const MOST_SUBFOLDERS: usize = 8;
 const BUILD_FILES: &str = "Cargo.toml package.json deno.json pyproject.toml setup.py go.mod pom.xml build.gradle build.gradle.kts \
     CMakeLists.txt CMakePresets.json meson.build composer.json Gemfile Rakefile Makefile justfile Taskfile.yml noxfile.py tox.ini \
     BUILD.bazel MODULE.bazel BUCK build.sbt build.xml build.zig mix.exs rebar.config Package.swift pubspec.yaml stack.yaml \
-    cabal.project dune-project configure.ac SConstruct xmake.lua Earthfile Dockerfile flake.nix Pipfile pixi.toml magefile.go";
+    .pre-commit-config.yaml cabal.project dune-project configure.ac SConstruct xmake.lua Earthfile Dockerfile flake.nix Pipfile pixi.toml magefile.go";
 
 pub struct Proposal {
     pub groups: Vec<Group>,
@@ -166,7 +166,8 @@ fn unused_files(folder: &Folder, groups: &[Group]) -> Vec<String> {
         };
         BUILD_FILES.split_whitespace().any(|known| known == name) && !groups.iter().any(is_used)
     };
-    folder.files(2).filter(is_unused).collect()
+    let hidden = folder.first(&[".pre-commit-config.yaml"]).map(String::from);
+    folder.files(2).chain(hidden).filter(is_unused).collect()
 }
 
 fn settings(mut extra_path: Vec<String>, groups: &[Group]) -> Map<String, Value> {

@@ -18,6 +18,9 @@ pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
     if !folder.has("go.mod") {
         return Ok(None);
     }
+    let formatter = ["gofumpt", "goimports"]
+        .into_iter()
+        .find(|program| folder.evidence.mentions(program));
     let mut entries = vec![
         Entry::standard("install", "go mod download").fetching(&["~/.netrc"]),
         Entry::standard("build", "go build ./..."),
@@ -27,7 +30,11 @@ pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
         )
         .files("Folders, or files that stand for their package")
         .filter("Only tests that match this regex"),
-        Entry::standard("format", "go fmt ./...").fallback(),
+        Entry::standard(
+            "format",
+            &formatter.map_or("go fmt ./...".into(), |program| format!("{program} -w .")),
+        )
+        .fallback(),
     ];
     let linters = [
         (

@@ -38,6 +38,14 @@ const NOT_FORMATTED: &str =
     "'!mcp-cli*.json' '!.{vscode,claude,cursor,gemini,codex}/**' '!.mcp.json' '!.github/copilot-*'";
 const FORMATTERS: [&str; 2] = ["prettier", "oxfmt"];
 
+/// For a project that depends on one of these, and has no script for it: the package, the tool and its command.
+#[rustfmt::skip]
+const TOOLS: [(&str, &str, &str); 9] = [
+    ("xo", "lint", "xo"), ("standard", "lint", "standard"), ("eslint", "lint", "eslint ."), ("oxlint", "lint", "oxlint"),
+    ("@biomejs/biome", "lint", "biome lint"), ("prettier", "format", "prettier --write ."), ("oxfmt", "format", "oxfmt ."),
+    ("tsd", "typecheck", "tsd"), ("typescript", "typecheck", "tsc --noEmit"),
+];
+
 pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
     let package = folder.data("package.json")?;
     if package.is_null() {
@@ -67,6 +75,7 @@ pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
             .fields
             .insert("envVars".into(), json!({ "CI": "true" }));
     }
+    add_unscripted_tools(&mut entries, &package, &scripts, folder, manager);
     if !entries.is_empty() {
         let credentials: &[_] = if manager.name == "yarn" {
             &["~/.npmrc", "~/.yarnrc.yml"]
@@ -78,6 +87,37 @@ pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
         );
     }
     Ok(Some(Group::new("package.json", manager.name, entries)))
+}
+
+/// Where the test script runs the tool, it is run in the same way. Otherwise it may not pass, so it is no smoke case.
+fn add_unscripted_tools(
+    entries: &mut Vec<Entry>,
+    package: &Value,
+    scripts: &Scripts,
+    folder: &Folder,
+    manager: &Manager,
+) {
+    let steps = scripts.steps("test");
+    let mut given = Vec::new();
+    for (dependency, name, usual) in TOOLS {
+        let program = usual.split(' ').next();
+        let is_used = package["devDependencies"].get(dependency).is_some()
+            && (dependency != "typescript" || folder.has("tsconfig.json"));
+        if !is_used || given.contains(&name) {
+            continue;
+        }
+        given.push(name);
+        let entry = |command: &str| {
+            Entry::standard(name, &format!("{} {command}", manager.exec)).fallback()
+        };
+        entries.push(
+            match steps.iter().find(|step| step.split(' ').next() == program) {
+                _ if name == "format" => entry(&format!("{usual} {NOT_FORMATTED}")),
+                Some(step) => entry(step),
+                None => entry(usual).no_smoke(),
+            },
+        );
+    }
 }
 
 fn manager_of(folder: &Folder, package: &Value) -> &'static Manager {

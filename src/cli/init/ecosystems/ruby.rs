@@ -56,6 +56,13 @@ pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
         entries.push(Entry::standard("lint", &format!("{exec}{program}")).fallback());
         entries.push(Entry::standard("format", &format!("{exec}{program} {fix}")).fallback());
     }
+    if rakefile.contains("bundler/gem_tasks") {
+        entries.push(
+            Entry::standard("build", &format!("{exec}rake build"))
+                .no_smoke()
+                .fallback(),
+        );
+    }
     if folder.has("bin/rails") {
         entries.push(Entry::standard("dev", "bin/rails server").staying_up("Listening on"));
     }

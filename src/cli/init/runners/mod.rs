@@ -10,13 +10,14 @@ mod vscode;
 
 use super::proposal::Reader;
 
-pub const RUNNERS: [Reader; 8] = [
+pub const RUNNERS: [Reader; 9] = [
     just::read,
     task_tables::taskfile,
     task_tables::mise,
     make::read,
     python::nox,
     python::tox,
+    python::pre_commit,
     compose::read,
     vscode::read,
 ];

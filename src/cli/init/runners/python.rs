@@ -1,4 +1,4 @@
-//! nox's sessions and tox's environments. Each installs what it needs, so they get the network.
+//! nox's sessions, tox's environments and pre-commit's hooks. Each installs what it needs, so they get the network.
 
 use serde_json::json;
 
@@ -52,6 +52,35 @@ pub fn tox(folder: &Folder) -> Result<Option<Group>, String> {
         .map(|(file, names)| group(folder, file, "tox", "-e", names)))
 }
 
+/// Only where the project locks it, as otherwise it may not be installed.
+pub fn pre_commit(folder: &Folder) -> Result<Option<Group>, String> {
+    let file = ".pre-commit-config.yaml";
+    let locks = |program: &&str| {
+        folder
+            .code("uv.lock")
+            .contains(&format!("name = \"{program}\""))
+    };
+    let program = ["pre-commit", "prek"]
+        .into_iter()
+        .find(locks)
+        .filter(|_| folder.has(file));
+    Ok(program.map(|program| {
+        let lint = Entry::standard("lint", &format!("uv run {program} run --all-files"))
+            .online()
+            .no_smoke();
+        Group::new(
+            file,
+            program,
+            vec![with_own_hook_store(lint, ".venv").fallback()],
+        )
+    }))
+}
+
+/// The usual store holds programs that git runs outside the sandbox. `ignored` is a folder that git ignores.
+fn with_own_hook_store(entry: Entry, ignored: &str) -> Entry {
+    entry.with("envVars", json!({ "PRE_COMMIT_HOME": format!("{ignored}/pre-commit"), "PREK_HOME": format!("{ignored}/prek") }))
+}
+
 /// Only the standard tools and what CI runs are kept: the rest is usually for maintainers.
 fn group(
     folder: &Folder,
@@ -72,8 +101,12 @@ fn group(
     };
     let entry = |name: &String| {
         let command = format!("{launcher}{program} {option} {}", shell_words::quote(name));
-        // pre-commit's usual folder holds programs that git runs outside the sandbox.
-        Entry::script(name, None, &command, "").online().with(
+        with_own_hook_store(
+            Entry::script(name, None, &command, "").online(),
+            &format!(".{program}"),
+        )
+        .online()
+        .with(
             "envVars",
             json!({ "PRE_COMMIT_HOME": format!(".{program}/pre-commit") }),
         )
