@@ -107,7 +107,7 @@ fn check_other_systems(project: &Project) -> Result<(), Error> {
             &project.launch_folder,
         ) {
             terminal::note(format_args!("As `{}` reads the config:\n", platform.key()));
-            return Err(Error::Config(error));
+            return Err(Error::Config(Box::new(error)));
         }
     }
     Ok(())

@@ -62,7 +62,7 @@ impl Project {
     pub fn load(&self) -> Result<Arc<Snapshot>, Error> {
         config::load(&self.config, &self.launch_folder)
             .map(Arc::new)
-            .map_err(Error::Config)
+            .map_err(|error| Error::Config(Box::new(error)))
     }
 
     pub fn waivers(&self) -> Arc<Waivers> {

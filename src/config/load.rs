@@ -56,7 +56,7 @@ pub fn load_for(
     };
     Err(LoadError {
         fault: Fault::Invalid {
-            source,
+            source: Box::new(source),
             problems: builder.problems,
         },
         files: builder.files,

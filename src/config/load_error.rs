@@ -17,7 +17,7 @@ pub(super) enum Fault {
         error: io::Error,
     },
     Invalid {
-        source: Source,
+        source: Box<Source>,
         problems: Vec<Problem>,
     },
 }
