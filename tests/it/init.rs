@@ -92,6 +92,13 @@ fn package_scripts_are_sorted_by_what_they_do() {
     );
     assert_eq!(commands["install"]["sandbox"]["read"], json!(["~/.npmrc"]));
     assert!(commands["test"]["sandbox"].is_null());
+    let pinned = proposed(&[(
+        "package.json",
+        r#"{ "packageManager": "pnpm@10.0.0", "scripts": { "a": "b" } }"#,
+    )]);
+    pinned["install"]["sandbox"]["write"]
+        .to_string()
+        .has("pnpm/.tools");
 }
 
 /// Each program is a stand-in that prints its arguments, so this shows what the real one would get.
@@ -112,17 +119,17 @@ fn files_a_filter_and_a_package_reach_the_runner_itself() {
         (
             &[("package.json", &chained)],
             &both,
-            "npx|--no|--|vitest|run|-t|x y|t/a|",
+            "npx|--no|--offline|--|vitest|run|-t|x y|t/a|",
         ),
         (
             &[("package.json", &wrapped)],
             &both,
-            "npx|--no|--|tsc|-b|npx|--no|--|mocha|-r|./setup.js|--grep|x y|t/a|",
+            "npx|--no|--offline|--|tsc|-b|npx|--no|--offline|--|mocha|-r|./setup.js|--grep|x y|t/a|",
         ),
         (
             &[("package.json", &wrapped)],
             &[],
-            "npx|--no|--|tsc|-b|npx|--no|--|mocha|-r|./setup.js|test/|",
+            "npx|--no|--offline|--|tsc|-b|npx|--no|--offline|--|mocha|-r|./setup.js|test/|",
         ),
         (
             &[
@@ -269,7 +276,10 @@ fn a_linter_is_offered_only_where_it_is_used_and_with_the_projects_settings() {
 
     let package = r#"{ "scripts": { "test": "xo --space && ava" }, "devDependencies": { "xo": "1", "prettier": "3" } }"#;
     let commands = proposed(&[("package.json", package)]);
-    assert_eq!(commands["lint"]["command"], "npx --no -- xo --space");
+    assert_eq!(
+        commands["lint"]["command"],
+        "npx --no --offline -- xo --space"
+    );
     commands["format"]["command"]
         .as_str()
         .unwrap()

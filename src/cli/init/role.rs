@@ -24,7 +24,7 @@ pub const ROLES: [Role; 7] = [
     role("install", "Install the dependencies", &["deps", "bootstrap", "setup"]),
     role("build", "Build the project", &["compile", "all"]),
     role("test", "Run the tests", &["tests", "test:unit", "unit", "spec"]),
-    role("lint", "Run the linter", &["style", "linting", "eslint", "phpcs", "rubocop", "test:lint", "lint:check", "pre-commit", "pre_commit"]),
+    role("lint", "Run the linter", &["style", "linting", "ruff", "flake8", "eslint", "phpcs", "rubocop", "test:lint", "lint:check", "pre-commit", "pre_commit"]),
     role("format", "Format the code", &["fmt", "format:write", "format:fix", "prettier", "cs-fix", "cs:fix", "lint:fix", "lint-fix", "fix"]),
     role("typecheck", "Check the types", &[
         "type-check", "check-types", "check:types", "test:types", "test-types", "typing", "tsc", "mypy", "phpstan", "analyse", "psalm",

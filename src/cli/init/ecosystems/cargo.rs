@@ -52,7 +52,7 @@ pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
         Entry::standard("build", &format!("cargo build{all}")),
         if is_workspace { test.package() } else { test },
         Entry::standard("format", "cargo fmt --all").fallback(),
-        Entry::standard("typecheck", &format!("cargo check{all} --all-targets")).no_smoke(),
+        Entry::standard("typecheck", &format!("cargo check{all} --tests")).no_smoke(),
     ];
     let has_lints = ["/lints/clippy", "/workspace/lints/clippy"]
         .iter()

@@ -26,9 +26,17 @@ const MANAGERS: [Manager; 4] = [
         in_all: "yarn workspaces foreach -At run SCRIPT", in_one: r#"yarn workspace "$PACKAGE" run SCRIPT"# },
     Manager { name: "bun", locks: &["bun.lock", "bun.lockb"], exec: "bun run",
         in_all: "bun run --filter '*' SCRIPT", in_one: r#"bun run --filter "$PACKAGE" SCRIPT"# },
-    Manager { name: "npm", locks: &["package-lock.json"], exec: "npx --no --",
+    Manager { name: "npm", locks: &["package-lock.json"], exec: "npx --no --offline --",
         in_all: "npm run SCRIPT --workspaces --if-present --", in_one: r#"npm run SCRIPT -w "$PACKAGE" --"# },
 ];
+
+/// Where the version that `packageManager` pins is downloaded to. They hold programs, so they are no `caches`.
+const PNPM_VERSIONS: &str = if cfg!(target_os = "macos") {
+    "~/Library/pnpm/.tools/"
+} else {
+    "~/.local/share/pnpm/.tools/"
+};
+const COREPACK_VERSIONS: &str = "~/.cache/node/corepack/";
 
 /// The package manager runs these by itself.
 const HOOKS: &str = "prepare prepublishOnly prepack postpack preinstall install postinstall version preversion postversion prepublish";
@@ -82,9 +90,12 @@ pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
         } else {
             &["~/.npmrc"]
         };
-        entries.push(
-            Entry::standard("install", &format!("{} install", manager.name)).fetching(credentials),
-        );
+        let mut install =
+            Entry::standard("install", &format!("{} install", manager.name)).fetching(credentials);
+        if package.get("packageManager").is_some() && matches!(manager.name, "pnpm" | "yarn") {
+            install.fields["sandbox"]["write"] = json!([".", PNPM_VERSIONS, COREPACK_VERSIONS]);
+        }
+        entries.push(install);
     }
     Ok(Some(Group::new("package.json", manager.name, entries)))
 }
