@@ -93,7 +93,10 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
         },
     ));
     config.watch();
-    let server = Server::new(Toolbox::new(host, config));
+    let server = Server::new(
+        Toolbox::new(host, config),
+        crate::tools::instructions(&snapshot),
+    );
     if let Some((listener, address, http)) = listener {
         let signal = termination();
         stderr::say(format_args!("{} at http://{address}/mcp", serving()));

@@ -25,6 +25,9 @@ fn generate() -> Value {
         }
         if let Some(Value::String(description)) = schema.get_mut("description") {
             *description = description.replace('\n', " ");
+            // VS Code's hovers show `description` as plain text.
+            let markdown = description.clone();
+            schema.insert("markdownDescription".into(), markdown.into());
         }
     });
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);

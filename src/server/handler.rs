@@ -27,11 +27,13 @@ pub struct Server {
     /// Ends the streams that would otherwise stay open for ever.
     pub(super) closing: CancellationToken,
     questions: OpenQuestions,
+    instructions: String,
 }
 
 impl Server {
-    pub fn new(toolbox: Toolbox) -> Arc<Self> {
+    pub fn new(toolbox: Toolbox, instructions: String) -> Arc<Self> {
         Arc::new(Self {
+            instructions,
             toolbox,
             closing: CancellationToken::new(),
             questions: OpenQuestions::default(),
@@ -65,6 +67,7 @@ impl Handler {
             toolbox,
             questions,
             closing,
+            ..
         } = &*self.server;
         let invalid = |message: Masked| ErrorData::invalid_params(String::from(message), None);
         let request = toolbox
@@ -114,6 +117,7 @@ impl ServerHandler for Handler {
             .build();
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("mcp-cli", env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.server.instructions.clone())
     }
 
     async fn initialize(
@@ -176,9 +180,10 @@ impl ServerHandler for Handler {
                     hints.read_only_hint,
                     hints.destructive_hint,
                     None,
-                    None,
+                    hints.open_world_hint,
                 )
             });
+            converted.meta = serde_json::from_value(tool.meta).ok();
             converted
         };
         let snapshot = self.server.toolbox.config.current().await;
@@ -241,6 +246,9 @@ impl Server {
         let config = Arc::new(crate::config::LiveConfig::new(snapshot, &folder, |_| {}));
         let gate = crate::policy::Gate::trusting();
         let state = Arc::new(crate::state::StateFolder::from_environment());
-        Self::new(Toolbox::new(crate::call::Host::new(gate, state), config))
+        Self::new(
+            Toolbox::new(crate::call::Host::new(gate, state), config),
+            String::new(),
+        )
     }
 }

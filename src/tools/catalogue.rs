@@ -15,6 +15,8 @@ pub struct Tool {
     pub input_schema: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub annotations: Option<Hints>,
+    #[serde(rename = "_meta")]
+    pub meta: Value,
 }
 
 /// A hint that is left out has the protocol's cautious default.
@@ -25,6 +27,8 @@ pub struct Hints {
     pub read_only_hint: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub destructive_hint: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_world_hint: Option<bool>,
 }
 
 impl Tool {
@@ -37,12 +41,13 @@ impl Tool {
         let annotations = match risk {
             Risk::ReadOnly => Some(Hints {
                 read_only_hint: Some(true),
-                destructive_hint: None,
+                ..Hints::default()
             }),
             Risk::Normal => None,
             Risk::Confirm | Risk::Dangerous => Some(Hints {
                 read_only_hint: Some(false),
                 destructive_hint: Some(true),
+                ..Hints::default()
             }),
         };
         Self {
@@ -50,6 +55,8 @@ impl Tool {
             description: description.into(),
             input_schema,
             annotations,
+            // Claude Code would hide the tool behind a search, while it shows its own shell.
+            meta: serde_json::json!({ "anthropic/alwaysLoad": true }),
         }
     }
 
@@ -66,7 +73,12 @@ impl Tool {
             schema["properties"][WORKTREE_ARGUMENT] =
                 serde_json::json!({ "type": "string", "description": description });
         }
-        Self::new(&command.name, &description, schema, command.risk)
+        let mut tool = Self::new(&command.name, &description, schema, command.risk);
+        // Each of a list of steps has a sandbox of its own.
+        if command.steps.is_empty() && command.sandbox().is_some_and(|rules| !rules.network) {
+            tool.annotations.get_or_insert_default().open_world_hint = Some(false);
+        }
+        tool
     }
 }
 
@@ -99,6 +111,20 @@ pub(super) fn built_ins(snapshot: &Snapshot) -> Vec<(BuiltIn, Tool)> {
         tool.name = built_in_name(snapshot, &tool.name);
     }
     tools
+}
+
+/// For the model's prompt. Every byte is in every request that it makes.
+pub fn instructions(snapshot: &Snapshot) -> String {
+    let missing = match snapshot.command("ask_to_run") {
+        Some(_) => "use ask_to_run once, or add it to",
+        None => "add it to",
+    };
+    let (root, config) = (snapshot.root(), &snapshot.source.path);
+    format!(
+        "These tools run the commands of the project in {}. Prefer them to a shell. If a command is missing, {missing} {}; the user approves it.",
+        root.display(),
+        config.strip_prefix(root).unwrap_or(config).display()
+    )
 }
 
 pub fn list(snapshot: &Snapshot) -> Vec<Tool> {

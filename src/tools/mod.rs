@@ -8,7 +8,7 @@ mod run_control;
 mod run_lookup;
 mod toolbox;
 
-pub use catalogue::{Tool, list};
+pub use catalogue::{Tool, instructions, list};
 pub use gemini::{Memory as GeminiMemory, ask_gemini};
 pub use toolbox::Toolbox;
 
