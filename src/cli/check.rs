@@ -63,7 +63,10 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
                 .trim_end()
         ));
     }
-    for note in notes::notes(&snapshot, &approvals) {
+    for note in notes::notes(&snapshot, &approvals)
+        .into_iter()
+        .chain(super::install::notes(&project.launch_folder))
+    {
         report += &format!("note: {note}\n");
     }
     let (style, verdict) = if warnings.is_empty() {

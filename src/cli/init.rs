@@ -101,14 +101,14 @@ fn write_new(folder: &Folder, path: &Path) -> Outcome {
         ));
     }
     terminal::print(
-        "\nRead it over, as an agent may run whatever it lists. Then:\n  mcp-cli install copilot   or vscode, claude, cursor, gemini, codex\n",
+        "\nRead it over, as an agent may run whatever it lists. Then:\n  mcp-cli install copilot --exclusive   or vscode, claude, cursor, gemini, codex\n",
     )?;
     if snapshot
         .commands
         .iter()
         .any(|command| !command.smoke.is_empty())
     {
-        terminal::print("  mcp-cli smoke             to see the commands work\n")?;
+        terminal::print("  mcp-cli smoke                         to see the commands work\n")?;
     }
     Ok(0)
 }
@@ -126,7 +126,7 @@ fn update(project: &Project, only_prints: bool) -> Outcome {
             "{shown} lacks nothing, and was left as it is.\n"
         ))?;
     } else {
-        super::install::replace(&project.config, &text)
+        super::documents::replace(&project.config, &text)
             .map_err(|error| Error::Failed(format!("can't write {shown}: {error}")))?;
         terminal::print(format_args!(
             "{SUCCESS}Added{SUCCESS:#} to {shown}: {}\nRead them over, then approve them with `mcp-cli trust`.\n",

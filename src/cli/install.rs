@@ -1,16 +1,23 @@
-//! `mcp-cli install`
+//! `mcp-cli install` and `uninstall`
 
-use std::io::{ErrorKind, Write};
+mod client;
+mod setting;
+
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
-use toml_edit::{Array, DocumentMut, Item, Table, value};
+use clap::ValueEnum;
+use serde_json::Value;
 
-use super::project::Project;
+pub use self::client::Client;
+pub use self::setting::Document;
+use self::setting::{Kind, Setting};
+use super::project::{Project, current_folder, is_inside_tool};
 use super::terminal::{self, CAUTION, SUCCESS};
-use super::{Error, Outcome};
-use crate::config::{JSONC, SEARCHED_NAMES, read_text};
+use super::{Error, Outcome, documents};
+use crate::config::read_text;
 use crate::process::find_program;
+use crate::text::list;
 
 const NAME: &str = "mcp-cli";
 
@@ -18,99 +25,67 @@ const NAME: &str = "mcp-cli";
 #[group(skip)]
 pub struct Options {
     client: Client,
+    /// Also let the client call the tools without asking, and turn its own terminal off
+    #[arg(long)]
+    exclusive: bool,
+    /// Only add the server, and don't ask
+    #[arg(long, conflicts_with = "exclusive")]
+    keep_shell: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Client {
-    /// VS Code's own agent: .vscode/mcp.json
-    Vscode,
-    /// Copilot CLI, and Copilot in VS Code: .mcp.json
-    Copilot,
-    /// Claude Code: .mcp.json
-    Claude,
-    /// Cursor: .cursor/mcp.json
-    Cursor,
-    /// Gemini CLI: .gemini/settings.json
-    Gemini,
-    /// Codex: .codex/config.toml
-    Codex,
+/// A file's text before and after. A missing file is empty.
+struct Edit {
+    file: &'static str,
+    before: String,
+    after: String,
 }
 
-impl Client {
-    /// The file, and the key in it that holds the servers.
-    fn place(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Vscode => (".vscode/mcp.json", "servers"),
-            Self::Copilot | Self::Claude => (".mcp.json", "mcpServers"),
-            Self::Cursor => (".cursor/mcp.json", "mcpServers"),
-            Self::Gemini => (".gemini/settings.json", "mcpServers"),
-            Self::Codex => (".codex/config.toml", "mcp_servers"),
-        }
-    }
-
-    fn arguments(self, config: &str) -> Vec<String> {
-        match self {
-            Self::Vscode => vec![format!("${{workspaceFolder}}/{config}")],
-            // Cursor starts servers in no fixed folder.
-            Self::Cursor => vec!["-C".into(), "${workspaceFolder}".into(), config.into()],
-            // These expand nothing and may start in a subfolder, where only a search finds the config.
-            _ if SEARCHED_NAMES.contains(&config) => Vec::new(),
-            _ => vec![config.into()],
-        }
-    }
-}
-
-pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
-    let project = Project::find(config)?;
-    project.approve_first_use(&*project.load()?);
+pub fn install(options: &Options, config: Option<PathBuf>) -> Outcome {
+    let (project, client) = (Project::find(config)?, options.client);
+    let (snapshot, root) = (project.load()?, &project.launch_folder);
     let config = crate::paths::collapse(&project.config);
-    let config = config.strip_prefix(&project.launch_folder).map_err(|_| {
-        format!(
-            "{} is outside this folder, so a file that names it couldn't be shared. Use -C to go to its project",
-            project.config.display()
-        )
+    let config = config.strip_prefix(root).map_err(|_| {
+        format!("{} is outside this folder, so a file that names it couldn't be shared. Use -C to go to its project", project.config.display())
     })?;
-    let arguments = options.client.arguments(
-        &config
-            .to_string_lossy()
-            .replace(std::path::MAIN_SEPARATOR, "/"),
-    );
-    let (name, key) = options.client.place();
-    let path = project.launch_folder.join(name);
-    let untouched = |reason: String| {
-        Error::Usage(format!(
-            "{name} was left as it is: {}. Mend it, and try again",
-            reason.trim_end()
-        ))
-    };
-    let before = match read_text(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        read => read.map_err(|error| untouched(error.to_string()))?,
-    };
-    let add = if options.client == Client::Codex {
-        add_to_toml
-    } else {
-        add_to_json
-    };
-    match add(&before, key, &arguments).map_err(untouched)? {
-        Some(after) => {
-            replace(&path, &after)
-                .map_err(|error| Error::Failed(format!("can't write {name}: {error}")))?;
-            terminal::print(format_args!(
-                "{SUCCESS}Added{SUCCESS:#} {NAME} to {name}. Restart the client to pick it up.\n"
-            ))?;
-        }
-        None => terminal::print(format_args!(
-            "{name} already has {NAME}, and was left as it is.\n"
-        ))?,
+    if let Some(reason) = client.objection(root) {
+        return Err(untouched(client.place(root).0, reason));
     }
-    if find_program(
-        NAME,
-        std::env::var_os("PATH").as_deref(),
-        &project.launch_folder,
-    )
-    .is_none()
-    {
+    let asks = || {
+        let question =
+            "Let the agent call these tools without asking, and turn its own terminal off? [y/N] ";
+        !options.keep_shell
+            && !is_terminal_off(client, root)
+            && terminal::can_ask()
+            && terminal::is_yes(terminal::prompt(question).as_deref())
+    };
+    let is_exclusive = options.exclusive || asks();
+    let mut settings = vec![
+        client.entry(
+            root,
+            &config
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/"),
+        ),
+    ];
+    settings.extend(client.exclusive().into_iter().filter(|_| is_exclusive));
+    let has_changed = save(root, &plan(root, &settings, add)?)?;
+    project.approve_first_use(&snapshot);
+    let name = client.name();
+    let mut lines = vec![if has_changed {
+        "Restart the client to pick it up.".into()
+    } else {
+        format!("{name} already has {NAME}, and was left as it is.")
+    }];
+    lines.push(if is_terminal_off(client, root) {
+        format!("Its own terminal is off. {}", client.advice())
+    } else {
+        format!("It keeps its own terminal, so the allowlist doesn't bind it. To change that: mcp-cli install {name} --exclusive")
+    });
+    lines.extend((client == Client::Gemini).then(|| {
+        "Gemini CLI can't put our questions, so `confirm` commands won't work in it.".into()
+    }));
+    terminal::print(lines.join("\n") + "\n")?;
+    if find_program(NAME, std::env::var_os("PATH").as_deref(), root).is_none() {
         terminal::note(format_args!(
             "{CAUTION}warning{CAUTION:#}: {NAME} is not on the PATH, where the client will look for it"
         ));
@@ -118,90 +93,172 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     Ok(0)
 }
 
-/// `None` if the server is there already, perhaps with options of the user's own.
-fn add_to_json(text: &str, key: &str, arguments: &[String]) -> Result<Option<String>, String> {
-    let document = CstRootNode::parse(text, &JSONC).map_err(|error| error.to_string())?;
-    let root = document
-        .object_value_or_create()
-        .ok_or("it doesn't hold a JSON object")?;
-    let names = root
-        .properties()
-        .into_iter()
-        .filter_map(|property| property.name()?.decoded_value().ok());
-    if names.filter(|name| name == key).count() > 1 {
-        return Err(format!("it has `{key}` twice"));
+pub fn uninstall(client: Client, config: Option<PathBuf>) -> Outcome {
+    if is_inside_tool() {
+        return Err(
+            "a tool call can't turn the client's terminal back on. Run this in a terminal".into(),
+        );
     }
-    let servers = root
-        .object_value_or_create(key)
-        .ok_or_else(|| format!("its `{key}` is not an object"))?;
-    if servers.get(NAME).is_some() {
-        return Ok(None);
+    let root = &Project::find_if_any(config)?
+        .map_or_else(current_folder, |project| Ok(project.launch_folder))?;
+    let settings_of = |client: Client| {
+        client
+            .exclusive()
+            .into_iter()
+            .rev()
+            .chain([client.entry(root, "")])
+            .collect::<Vec<_>>()
+    };
+    let edits = plan(root, &settings_of(client), remove)?;
+    let shares = |other: &Client| {
+        *other != client
+            && is_set_up(*other, root)
+            && settings_of(*other)
+                .iter()
+                .any(|setting| edits.iter().any(|edit| edit.file == setting.file))
+    };
+    let others: Vec<_> = Client::value_variants()
+        .iter()
+        .copied()
+        .filter(shares)
+        .map(Client::name)
+        .collect();
+    if !save(root, &edits)? {
+        terminal::print(format_args!(
+            "{} has nothing of {NAME}'s here.\n",
+            client.name()
+        ))?;
+    } else if !others.is_empty() {
+        terminal::print(format_args!(
+            "This also changes {}, which shared these settings.\n",
+            list(others)
+        ))?;
     }
-    let arguments = CstInputValue::Array(
-        arguments
-            .iter()
-            .cloned()
-            .map(CstInputValue::String)
-            .collect(),
-    );
-    let kind = (key == "servers").then(|| ("type".into(), "stdio".into()));
-    servers.append(
-        NAME,
-        CstInputValue::Object(
-            kind.into_iter()
-                .chain([("command".into(), NAME.into()), ("args".into(), arguments)])
-                .collect(),
-        ),
-    );
-    Ok(Some(document.to_string()))
+    Ok(0)
 }
 
-/// The parser's own error text quotes the line, which may hold a token.
-pub fn parse_toml(text: &str) -> Result<DocumentMut, String> {
-    text.parse().map_err(|error: toml_edit::TomlError| {
-        let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
-        format!("line {}: {}", before.split('\n').count(), error.message())
+/// For `check`: whether each client that is set up still has its terminal.
+pub fn notes(root: &Path) -> impl Iterator<Item = String> {
+    Client::value_variants().iter().filter(|client| is_set_up(**client, root)).map(|&client| match client.name() {
+        name if is_terminal_off(client, root) => format!("{name} has this server, and its own terminal is off"),
+        name => format!("{name} has this server, and its own terminal is still on. `mcp-cli install {name} --exclusive` turns it off"),
     })
 }
 
-fn add_to_toml(text: &str, key: &str, arguments: &[String]) -> Result<Option<String>, String> {
-    let mut document = parse_toml(text)?;
-    let mut unwritten = Table::new();
-    unwritten.set_implicit(true);
-    let servers = document
-        .entry(key)
-        .or_insert(unwritten.into())
-        .as_table_like_mut()
-        .ok_or_else(|| format!("its `{key}` is not a table"))?;
-    if servers.contains_key(NAME) {
-        return Ok(None);
-    }
-    servers.insert(
-        NAME,
-        Item::Table(Table::from_iter([
-            ("command", value(NAME)),
-            ("args", value(Array::from_iter(arguments))),
-        ])),
-    );
-    let edited = document.to_string();
-    Ok(Some(if text.contains("\r\n") {
-        edited.replace("\r\n", "\n").replace('\n', "\r\n")
-    } else {
-        edited
-    }))
+fn is_set_up(client: Client, root: &Path) -> bool {
+    is_in_place(&client.entry(root, ""), root)
 }
 
-/// In one step, through any symlink, and keeping the file's permissions.
-pub fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = crate::paths::resolve(path).ok_or(ErrorKind::InvalidInput)?;
-    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-    std::fs::create_dir_all(folder)?;
-    let mut spare =
-        tempfile::Builder::new().make_in(folder, |spare| std::fs::File::create_new(spare))?;
-    if let Ok(metadata) = path.metadata() {
-        spare.as_file().set_permissions(metadata.permissions())?;
+fn is_terminal_off(client: Client, root: &Path) -> bool {
+    client
+        .exclusive()
+        .last()
+        .is_some_and(|setting| is_in_place(setting, root))
+}
+
+fn is_in_place(setting: &Setting, root: &Path) -> bool {
+    setting.kind.is_in(&data_of(root, setting.file))
+}
+
+/// `null` for a file that is missing or can't be parsed.
+fn data_of(root: &Path, file: &str) -> Value {
+    let document = read_text(&root.join(file))
+        .ok()
+        .and_then(|text| documents::open(file, &text).ok());
+    document.map(|document| document.data()).unwrap_or_default()
+}
+
+fn untouched(file: &str, reason: &str) -> Error {
+    Error::Usage(format!(
+        "{file} was left as it is: {}. Mend it, and try again",
+        reason.trim_end()
+    ))
+}
+
+/// Works out every edit first, so that a file that is refused leaves the others alone too.
+fn plan(
+    root: &Path,
+    settings: &[Setting],
+    apply: fn(&Setting, &str) -> Result<String, String>,
+) -> Result<Vec<Edit>, Error> {
+    let mut edits = Vec::<Edit>::new();
+    for setting @ Setting { file, .. } in settings {
+        if !edits.iter().any(|edit| edit.file == *file) {
+            let before = match read_text(&root.join(file)) {
+                Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+                read => read.map_err(|error| untouched(file, &error.to_string()))?,
+            };
+            edits.push(Edit {
+                file,
+                after: before.clone(),
+                before,
+            });
+        }
+        for edit in edits.iter_mut().filter(|edit| edit.file == *file) {
+            edit.after = apply(setting, &edit.after).map_err(|reason| untouched(file, &reason))?;
+        }
     }
-    spare.write_all(text.as_bytes())?;
-    spare.as_file().sync_data()?;
-    spare.persist(path).map(drop).map_err(|error| error.error)
+    edits.retain(|edit| edit.after != edit.before);
+    Ok(edits)
+}
+
+fn add(setting: &Setting, text: &str) -> Result<String, String> {
+    if let Kind::File(whole) = &setting.kind {
+        return Ok(if text.trim().is_empty() {
+            whole.clone()
+        } else {
+            text.into()
+        });
+    }
+    let mut document = documents::open(setting.file, text)?;
+    setting.kind.add_to(&mut *document)?;
+    Ok(document.text())
+}
+
+fn remove(setting: &Setting, text: &str) -> Result<String, String> {
+    if matches!(setting.kind, Kind::File(_)) {
+        return Ok(String::new());
+    }
+    let mut document = documents::open(setting.file, text)?;
+    let data = document.data();
+    // Other hooks need their file's version.
+    let is_needed = matches!(&setting.kind, Kind::Value(path, _) if path == &["version"])
+        && data.get("hooks").is_some();
+    if is_needed || !setting.kind.is_in(&data) {
+        return Ok(text.into());
+    }
+    setting.kind.remove_from(&mut *document);
+    let text = document.text();
+    Ok(
+        if text.chars().all(|c| c.is_whitespace() || "{}".contains(c)) {
+            String::new()
+        } else {
+            text
+        },
+    )
+}
+
+/// Returns whether there was anything to save.
+fn save(root: &Path, edits: &[Edit]) -> Result<bool, Error> {
+    for Edit {
+        file,
+        before,
+        after,
+    } in edits
+    {
+        let path = root.join(file);
+        let (verb, saved) = match (before.is_empty(), after.is_empty()) {
+            (_, true) => ("Removed", std::fs::remove_file(&path)),
+            (true, _) => ("Wrote", documents::replace(&path, after)),
+            _ => ("Changed", documents::replace(&path, after)),
+        };
+        saved.map_err(|error| Error::Failed(format!("can't write {file}: {error}")))?;
+        // Only empty folders go.
+        path.ancestors()
+            .skip(1)
+            .take_while(|folder| *folder != root)
+            .for_each(|folder| drop(std::fs::remove_dir(folder)));
+        terminal::print(format_args!("{SUCCESS}{verb}{SUCCESS:#} {file}\n"))?;
+    }
+    Ok(!edits.is_empty())
 }

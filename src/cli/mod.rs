@@ -2,8 +2,10 @@
 
 mod ask;
 mod check;
+mod documents;
 mod error;
 mod explain;
+mod hook;
 mod init;
 mod install;
 mod list;
@@ -50,7 +52,9 @@ fn dispatch(options: Options) -> Outcome {
     let config = options.config;
     match subcommand {
         Subcommand::Init(options) => init::run(&options, config),
-        Subcommand::Install(options) => install::run(&options, config),
+        Subcommand::Install(options) => install::install(&options, config),
+        Subcommand::Uninstall { client } => install::uninstall(client, config),
+        Subcommand::Hook => hook::run(config),
         Subcommand::Check(options) => block_on(check::run(options, config)),
         Subcommand::List(options) => list::run(&options, config),
         Subcommand::Run(options) => block_on(run::run(options, config)),

@@ -95,8 +95,16 @@ pub enum Subcommand {
     )]
     Init(super::init::Options),
     /// Add this server to a client's project config
-    #[command(after_help = "Examples:\n  mcp-cli install copilot\n  mcp-cli install vscode")]
+    #[command(
+        after_help = "Examples:\n  mcp-cli install copilot --exclusive\n  mcp-cli install vscode --keep-shell"
+    )]
     Install(install::Options),
+    /// Take out of a client's project config what `install` puts there
+    #[command(after_help = "Example:\n  mcp-cli uninstall copilot")]
+    Uninstall { client: install::Client },
+    /// Answer a client that asks before a tool call; `install --exclusive` sets this up
+    #[command(after_help = "Example:\n  echo '{\"tool_name\": \"Bash\"}' | mcp-cli hook")]
+    Hook,
     /// Validate and lint the config, running nothing
     #[command(
         after_help = "Examples:\n  mcp-cli check\n  mcp-cli check --strict --config ci/mcp-cli.json"

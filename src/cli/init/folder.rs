@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::evidence::Evidence;
-use crate::cli::install::parse_toml;
+use crate::cli::documents::parse_toml;
 use crate::config::{self, read_text};
 use crate::text::with_newlines;
 

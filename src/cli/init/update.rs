@@ -1,10 +1,11 @@
 //! `init --update`: adding the commands that a config lacks, and changing nothing else.
 
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use jsonc_parser::cst::CstRootNode;
 use serde_json::{Map, Value, json};
 
 use super::entry::Entry;
 use super::proposal::Proposal;
+use crate::cli::documents::json_input;
 use crate::config::{JSONC, Snapshot};
 
 /// The config's new text, and the names that were added.
@@ -33,7 +34,7 @@ pub fn add_missing(
         .flat_map(|group| &group.entries)
         .filter(is_missing)
     {
-        commands.append(input(&with_settings(
+        commands.append(json_input(&with_settings(
             entry.to_json(),
             &proposal.settings,
             &top,
@@ -64,20 +65,4 @@ fn with_settings(
         }
     }
     json!(command)
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => CstInputValue::Object(
-            fields
-                .iter()
-                .map(|(key, value)| (key.clone(), input(value)))
-                .collect(),
-        ),
-    }
 }
