@@ -23,6 +23,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::batches::{self, Streams};
 use super::connections::{Connections, Place, Standing};
 use super::handler::Handler;
 use super::sessions::Sessions;
@@ -216,10 +217,15 @@ impl Front {
         let disconnect = CancellationToken::new();
         parts.extensions.insert(Disconnect(disconnect.clone()));
         let guard = disconnect.drop_guard();
-        let reply = self
-            .service
-            .handle(Request::from_parts(parts, Full::new(body)))
-            .await;
+        // Only the revisions with sessions have batches.
+        let reply = match session.as_ref().and_then(|_| batches::split(&body)) {
+            Some(batch) => self.handle_batch(&parts, &batch).await,
+            None => {
+                self.service
+                    .handle(Request::from_parts(parts, Full::new(body)))
+                    .await
+            }
+        };
         if session.is_none()
             && let Some(id) = session_in(reply.headers()).map(String::from)
         {
@@ -234,6 +240,40 @@ impl Front {
                 body
             } else {
                 body.map_frame(holding_guard).boxed()
+            }
+        })
+    }
+
+    /// Starts every request before any reply is awaited.
+    async fn handle_batch(
+        &self,
+        parts: &hyper::http::request::Parts,
+        batch: &[rmcp::model::ClientJsonRpcMessage],
+    ) -> Reply {
+        let mut streams = std::collections::VecDeque::new();
+        let mut head = plain(StatusCode::ACCEPTED, "");
+        for message in batch {
+            let body = Full::new(Bytes::from(serde_json::to_vec(message).unwrap_or_default()));
+            let reply = self
+                .service
+                .handle(Request::from_parts(parts.clone(), body))
+                .await;
+            match reply.status() {
+                StatusCode::ACCEPTED => {}
+                StatusCode::OK => {
+                    head = reply.map(|stream| {
+                        streams.push_back(stream);
+                        BoxBody::default()
+                    })
+                }
+                _ => return reply,
+            }
+        }
+        head.map(|none| {
+            if streams.is_empty() {
+                none
+            } else {
+                Streams(streams).boxed()
             }
         })
     }

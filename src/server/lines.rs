@@ -1,6 +1,7 @@
 //! JSON-RPC, one message a line. Unlike rmcp's own transport, it says why a line was refused, tells
 //! when input has ended, and stops reading from a client that has stopped reading.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::LARGEST_MESSAGE;
+use super::batches::{self, OpenBatches};
 
 /// With this much unsent, no further request is read.
 const LARGEST_BACKLOG: usize = 8 * 1024 * 1024;
@@ -37,6 +39,9 @@ pub struct Lines {
     output: mpsc::UnboundedSender<Vec<u8>>,
     backlog: Arc<watch::Sender<usize>>,
     ended: CancellationToken,
+    /// The rest of a batch.
+    unread: VecDeque<ClientJsonRpcMessage>,
+    batches: OpenBatches,
 }
 
 impl Lines {
@@ -55,6 +60,8 @@ impl Lines {
             output,
             backlog: backlog.clone(),
             ended: ended.clone(),
+            unread: VecDeque::new(),
+            batches: OpenBatches::default(),
         };
         let writing = async move {
             while let Some(line) = queue.recv().await {
@@ -79,6 +86,19 @@ impl Lines {
         self.output
             .send(line)
             .map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
+    /// `None` if the message settles no request of a batch.
+    fn settle(&mut self, message: &impl serde::Serialize) -> Option<io::Result<()>> {
+        if self.batches.is_empty() {
+            return None;
+        }
+        let replies = self.batches.settle(serde_json::to_value(message).ok()?)?;
+        Some(if replies.is_empty() {
+            Ok(())
+        } else {
+            self.write(&replies)
+        })
     }
 
     fn refuse(&self, id: Option<RequestId>, code: ErrorCode, message: String) {
@@ -158,12 +178,21 @@ impl Transport<RoleServer> for Lines {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        std::future::ready(self.write(&message))
+        std::future::ready(
+            self.settle(&message)
+                .unwrap_or_else(|| self.write(&message)),
+        )
     }
 
     /// May be dropped at any await, so all progress is kept in `self`.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
+            if let Some(message) = self.unread.pop_front() {
+                if matches!(message, ClientJsonRpcMessage::Notification(_)) {
+                    self.settle(&message);
+                }
+                return Some(message);
+            }
             if *self.backlog.borrow() > LARGEST_BACKLOG {
                 let _ = self
                     .backlog
@@ -194,14 +223,16 @@ impl Transport<RoleServer> for Lines {
                         reason.into(),
                     );
                     None
+                } else if let Some(batch) = batches::split(&self.line) {
+                    self.batches.open(&batch);
+                    self.unread = batch.into();
+                    None
                 } else {
                     self.parse(&self.line)
                 };
                 self.line.clear();
                 self.line.shrink_to(KEPT_BUFFER);
-                if message.is_some() {
-                    return message;
-                }
+                self.unread.extend(message);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! MCP over stdio and HTTP. The only module that knows rmcp.
 
 mod asking;
+mod batches;
 mod connections;
 mod handler;
 mod http;

@@ -138,3 +138,40 @@ fn stdio_may_be_sockets() {
     drop(input);
     assert!(server.wait().unwrap().success());
 }
+
+fn batch() -> Value {
+    let call = |id, name| Era::Legacy.request(id, "tools/call", json!({ "name": name }), false);
+    json!([call(71, "a"), { "jsonrpc": "2.0", "method": "notifications/roots/list_changed" }, call(72, "b")])
+}
+
+#[test]
+fn a_batch_gets_one_list_of_replies_less_any_that_was_cancelled() {
+    let project = Project::new(
+        json!([{ "name": "a", "command": "echo one" }, { "name": "b", "command": "echo two" }]),
+    );
+    let mut client = project.serve_with(&["--trust-edits"]);
+    client.send(&batch());
+    let replies = client.next_message();
+    assert_eq!(replies.as_array().unwrap().len(), 2);
+    replies.to_string().has("one").has("two");
+
+    let project = Project::new(
+        json!([{ "name": "a", "command": "echo one" }, { "name": "b", "command": "sleep 300" }]),
+    );
+    let mut client = project.serve();
+    client.send(&batch());
+    client.cancel(72);
+    assert_eq!(client.next_message()[0]["id"], 71);
+}
+
+#[test]
+fn a_batch_over_http_gets_every_reply() {
+    let project = Project::new(
+        json!([{ "name": "a", "command": "echo one" }, { "name": "b", "command": "echo two" }]),
+    );
+    let server = crate::support::HttpServer::start(&project, &[]);
+    let mut session = server.session(Era::Legacy);
+    assert_eq!(session.post(&batch()), 200);
+    session.next_message().to_string().has("one");
+    session.next_message().to_string().has("two");
+}
