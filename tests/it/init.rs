@@ -141,6 +141,11 @@ fn files_a_filter_and_a_package_reach_the_runner_itself() {
             "pnpm|--filter|@s/a|--fail-if-no-match|run|test|-t|x|",
         ),
         (
+            &[("package.json", &package("jest --coverage"))],
+            &both,
+            "npx|--no|--offline|--|jest|--coverage=false|-t|x y|t/a|",
+        ),
+        (
             &[("package.json", "{}"), ("bun.lock", ""), ("a.test.ts", "")],
             &both,
             "bun|test|-t|x y|t/a|",

@@ -104,6 +104,9 @@ pub fn test_entry(steps: &[String], exec: &str, folder: &Folder) -> Option<Entry
             call.push(word);
         }
     }
+    // Coverage thresholds would fail a run of one file.
+    call.retain(|word| *word != "--coverage");
+    call.extend((runner.words == ["jest"]).then_some("--coverage=false"));
     let defaults = (!usual_files.is_empty())
         .then(|| format!("[ $# -gt 0 ] || set -- {}; ", usual_files.join(" ")));
     let filter = runner.filter.map_or(String::new(), |option| {
