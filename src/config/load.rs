@@ -180,6 +180,7 @@ fn parse(source: &Source, file: &str, problems: &mut Vec<Problem>) -> Option<Val
         ));
         return None;
     }
+
     schema::validate(&written, file, problems);
     Some(written)
 }

@@ -23,6 +23,11 @@ fn generate() -> Value {
             schema.insert("minimum".into(), i32::MIN.into());
             schema.insert("maximum".into(), i32::MAX.into());
         }
+        let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
+        properties
+            .into_iter()
+            .flat_map(|keys| keys.values_mut())
+            .for_each(disallow_null);
         if let Some(Value::String(description)) = schema.get_mut("description") {
             *description = description.replace('\n', " ");
             // VS Code's hovers show `description` as plain text.
@@ -45,6 +50,39 @@ fn generate() -> Value {
     schema
 }
 
+/// Editors would offer it as a value for every optional key.
+fn disallow_null(key: &mut Value) {
+    for choices in ["type", "enum", "anyOf"] {
+        if let Some(Value::Array(choices)) = key.get_mut(choices) {
+            choices
+                .retain(|choice| !choice.is_null() && choice != "null" && choice["type"] != "null");
+        }
+    }
+    if let Some(fields) = key.as_object_mut() {
+        fields.retain(|name, value| name != "default" || !value.is_null());
+    }
+}
+
+const NEVER_NULL: [&str; 6] = ["commands", "write", "caches", "read", "network", "tools"];
+
+/// A key that is `null` counts as absent. Among variables and a smoke case's arguments, `null` is a value.
+fn drop_null_keys(config: &mut Value) {
+    match config {
+        Value::Array(items) => items.iter_mut().for_each(drop_null_keys),
+        Value::Object(fields) => {
+            fields.retain(|key, value| !value.is_null() || NEVER_NULL.contains(&key.as_str()));
+            let holds_values = |key: &str, value: &Value| {
+                key == "envVars" || key == "arguments" && value.is_object()
+            };
+            fields
+                .iter_mut()
+                .filter(|(key, value)| !holds_values(key, value))
+                .for_each(|(_, value)| drop_null_keys(value));
+        }
+        _ => {}
+    }
+}
+
 pub fn schema_text() -> String {
     format!("{:#}\n", generate())
 }
@@ -52,6 +90,9 @@ pub fn schema_text() -> String {
 /// `config` has had its blocks for each system applied. `file` begins its pointers.
 pub fn validate(config: &Value, file: &str, problems: &mut Vec<Problem>) {
     if !Committed::is_valid(config) {
+        // Only a copy changes, as approvals hold digests of what was written.
+        let config = &mut config.clone();
+        drop_null_keys(config);
         let schema = generate();
         let mut found = Vec::new();
         Committed::iter_errors(config).for_each(|error| describe(&error, &schema, &mut found));

@@ -278,3 +278,16 @@ fn the_committed_schema_is_current() {
         "run `cargo run -- schema`, and save its output there"
     );
 }
+
+#[test]
+fn a_null_key_is_absent_though_editors_are_not_offered_it() {
+    let project = Project::one(
+        "echo \"[$A]\"",
+        json!({ "risk": null, "timeout": null, "sandbox": null, "envVars": { "A": null } }),
+    )
+    .with("A", "set");
+    assert_eq!(project.serve().run("it").ok(), "[]\n");
+    let schema = project.cli(&["schema"]).json();
+    let risk = &schema["properties"]["commands"]["items"]["anyOf"][1]["properties"]["risk"];
+    risk.to_string().has("markdownDescription").lacks("null");
+}
