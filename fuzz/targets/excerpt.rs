@@ -6,7 +6,7 @@ mod checks;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let [room, bytes @ ..] = input
-        && !mcp_cli::output::clean(bytes).contains('…')
+        && !checks::whole(&checks::transcribe([bytes].into_iter())).contains('…')
     {
         checks::has_an_excerpt_within(100 + 4 * usize::from(*room), bytes);
     }
