@@ -19,7 +19,12 @@ fn each_client_gets_an_entry_that_can_be_committed() {
             "mcpServers",
             json!(["-C", "${workspaceFolder}", "mcp-cli.json"]),
         ),
-        ("gemini", ".gemini/settings.json", "mcpServers", json!([])),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            "mcpServers",
+            json!(["mcp-cli.json"]),
+        ),
     ] {
         let project = Project::new(json!([]));
         project

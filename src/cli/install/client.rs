@@ -92,6 +92,8 @@ impl Client {
             Self::Vscode => vec![format!("${{workspaceFolder}}/{config}")],
             // Cursor starts servers in no fixed folder.
             Self::Cursor => vec!["-C".into(), "${workspaceFolder}".into(), config.into()],
+            // It can't ask for a first approval, and finds its settings only where it starts.
+            Self::Gemini => vec![config.into()],
             // These expand nothing and may start in a subfolder, where only a search finds the config.
             _ if SEARCHED_NAMES.contains(&config) => Vec::new(),
             _ => vec![config.into()],
