@@ -33,7 +33,7 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     let project = Project::find(config)?;
     let snapshot = match project
         .load()
-        .and_then(|snapshot| check_other_systems(&project).map(|()| snapshot))
+        .and_then(|snapshot| check_other_systems(&project, &snapshot).map(|()| snapshot))
     {
         Err(Error::Config(error)) if error.was_read() => {
             Error::Config(error).report();
@@ -98,10 +98,10 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     }
 }
 
-fn check_other_systems(project: &Project) -> Result<(), Error> {
+fn check_other_systems(project: &Project, snapshot: &Snapshot) -> Result<(), Error> {
     for platform in Platform::ALL
         .into_iter()
-        .filter(|platform| *platform != Platform::CURRENT)
+        .filter(|platform| *platform != Platform::CURRENT && snapshot.source.may_have_blocks())
     {
         if let Err(error) = load_for(
             platform,

@@ -44,6 +44,14 @@ pub struct Source {
 }
 
 impl Source {
+    /// If not, every system reads it alike.
+    pub fn may_have_blocks(&self) -> bool {
+        Platform::ALL
+            .iter()
+            .any(|platform| self.text.contains(platform.key()))
+            || self.included.iter().any(Self::may_have_blocks)
+    }
+
     pub fn new(path: PathBuf, text: String) -> Self {
         Self {
             path,
