@@ -24,7 +24,8 @@ fn serve_with_mounts(project: &Project, setup: &str) -> Client {
         "-rm",
         "sh",
         "-ec",
-        &format!("{setup}; exec \"$0\""),
+        // Where no approval can be recorded, every start would ask.
+        &format!("{setup}; exec \"$0\" --trust-edits"),
         env!("CARGO_BIN_EXE_mcp-cli"),
     ]);
     Client::start(command, Era::Legacy, false)

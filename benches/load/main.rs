@@ -47,7 +47,7 @@ fn after(project: &Project, setup: &str) -> Command {
     let mut command = project.program("sh");
     command.args([
         "-ec",
-        &format!("{setup}; exec \"$0\" \"$@\""),
+        &format!("{setup}; exec \"$0\" --config mcp-cli.json \"$@\""),
         env!("CARGO_BIN_EXE_mcp-cli"),
     ]);
     command
