@@ -50,14 +50,10 @@ pub fn cmake(folder: &Folder) -> Result<Option<Group>, String> {
         );
     }
     let fetches = pattern("FetchContent|ExternalProject|CPMAddPackage").is_match(&code);
-    entries.extend(clang_format(folder));
     Ok(Some(Group::new(
         "CMakeLists.txt",
         "cmake",
-        entries
-            .into_iter()
-            .map(|entry| entry.online_if(fetches))
-            .collect(),
+        complete(entries, folder, fetches),
     )))
 }
 
@@ -84,15 +80,20 @@ pub fn meson(folder: &Folder) -> Result<Option<Group>, String> {
         .below("subprojects")
         .files(1)
         .any(|file| file.ends_with(".wrap"));
-    entries.extend(clang_format(folder));
     Ok(Some(Group::new(
         "meson.build",
         "meson",
-        entries
-            .into_iter()
-            .map(|entry| entry.online_if(fetches))
-            .collect(),
+        complete(entries, folder, fetches),
     )))
+}
+
+/// Adds the formatter, and the network if the build `fetches`.
+fn complete(entries: Vec<Entry>, folder: &Folder, fetches: bool) -> Vec<Entry> {
+    entries
+        .into_iter()
+        .chain(clang_format(folder))
+        .map(|entry| entry.online_if(fetches))
+        .collect()
 }
 
 fn clang_format(folder: &Folder) -> Option<Entry> {

@@ -55,14 +55,9 @@ pub fn tox(folder: &Folder) -> Result<Option<Group>, String> {
 /// Only where the project locks it, as otherwise it may not be installed.
 pub fn pre_commit(folder: &Folder) -> Result<Option<Group>, String> {
     let file = ".pre-commit-config.yaml";
-    let locks = |program: &&str| {
-        folder
-            .code("uv.lock")
-            .contains(&format!("name = \"{program}\""))
-    };
     let program = ["pre-commit", "prek"]
         .into_iter()
-        .find(locks)
+        .find(|program| is_locked(folder, program))
         .filter(|_| folder.has(file));
     Ok(program.map(|program| {
         let lint = Entry::standard("lint", &format!("uv run {program} run --all-files"))
@@ -74,6 +69,12 @@ pub fn pre_commit(folder: &Folder) -> Result<Option<Group>, String> {
             vec![with_own_hook_store(lint, ".venv").fallback()],
         )
     }))
+}
+
+fn is_locked(folder: &Folder, program: &str) -> bool {
+    folder
+        .code("uv.lock")
+        .contains(&format!("name = \"{program}\""))
 }
 
 /// The usual store holds programs that git runs outside the sandbox. `ignored` is a folder that git ignores.
@@ -89,10 +90,11 @@ fn group(
     option: &str,
     names: Vec<String>,
 ) -> Group {
-    let is_locked = folder
-        .code("uv.lock")
-        .contains(&format!("name = \"{program}\""));
-    let launcher = if is_locked { "uv run " } else { "" };
+    let launcher = if is_locked(folder, program) {
+        "uv run "
+    } else {
+        ""
+    };
     let is_wanted = |name: &String| {
         ROLES
             .iter()
