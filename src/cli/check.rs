@@ -110,7 +110,7 @@ fn check_other_systems(project: &Project, snapshot: &Snapshot) -> Result<(), Err
             &project.launch_folder,
         ) {
             terminal::note(format_args!("As `{}` reads the config:\n", platform.key()));
-            return Err(Error::Config(Box::new(error)));
+            return Err(Error::Config(error));
         }
     }
     Ok(())

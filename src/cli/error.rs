@@ -7,7 +7,7 @@ pub const CUT_SHORT: u8 = 141;
 pub enum Error {
     /// Bad usage, or no usable config.
     Usage(String),
-    Config(Box<LoadError>),
+    Config(LoadError),
     /// What was asked for was tried, and failed.
     Failed(String),
     /// The reader of stdout has seen enough.

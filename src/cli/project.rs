@@ -62,7 +62,7 @@ impl Project {
     pub fn load(&self) -> Result<Arc<Snapshot>, Error> {
         config::load(&self.config, &self.launch_folder)
             .map(Arc::new)
-            .map_err(|error| Error::Config(Box::new(error)))
+            .map_err(Error::Config)
     }
 
     pub fn waivers(&self) -> Arc<Waivers> {
