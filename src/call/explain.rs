@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::{Body, Caller, Host, Reply, Waited};
 use crate::config::Explain;
 use crate::gemini::{Client, Subject};
+use crate::output::Status;
 use crate::policy::{Halt, NoAnswer, Plan};
 
 /// How far past the hand-back a reply may be held, and still reach a client that waits 60 s.
@@ -69,7 +70,11 @@ async fn add_explanation(host: &Host, plan: &Plan, caller: &Caller, reply: &mut 
     let subject = Subject {
         command: commands.join("\n"),
         ending: reply.ending.clone(),
-        failed: reply.is_error,
+        status: if reply.is_error {
+            Status::Failed
+        } else {
+            Status::Passed
+        },
         output: run.transcript().view(),
         first_line: *first_line,
         secrets: run.secrets.clone(),

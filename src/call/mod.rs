@@ -8,6 +8,7 @@ mod consent;
 mod explain;
 mod host;
 mod journal;
+mod output;
 mod render;
 mod reply;
 mod staleness;

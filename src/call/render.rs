@@ -1,22 +1,16 @@
 //! Fits a reply into its size. The output gets what the other parts leave, and none of them can
 //! take more than a share.
 
-use std::sync::Arc;
-
-use super::{Body, Recorded, Showing};
+use super::output::ShownOutput;
+use super::{Body, Recorded};
 use crate::config::Snapshot;
 use crate::output::Masked;
 use crate::policy::Request;
 use crate::runs::{Run, Runs};
-use crate::sync::compute;
-use crate::text::count;
 
 /// Beside a page, whose size is fixed before they are written, the other parts get no more than this.
 const HEADING_OF_PAGE: usize = 500;
 const FOOTER_OF_PAGE: usize = 150;
-
-/// The most that the line takes which says where a page goes on.
-const ONWARD_BYTES: usize = 60;
 
 pub struct Response {
     pub text: Masked,
@@ -116,17 +110,13 @@ impl Recorded {
                 first_line,
                 showing,
             } => {
-                let is_from_start = *showing != Showing::News || *first_line == 1;
-                let whole = is_from_start
-                    .then(|| run.transcript().short_text(room))
-                    .flatten();
-                match whole {
-                    Some(whole) => whole,
-                    None => {
-                        self.part_of_output(runs, run, *first_line, *showing, room)
-                            .await
-                    }
-                }
+                let shown = ShownOutput {
+                    request: &self.request,
+                    runs,
+                    run,
+                    room,
+                };
+                shown.text(*first_line, *showing).await
             }
         };
         if body.trim().is_empty() && heading.is_empty() {
@@ -136,43 +126,5 @@ impl Recorded {
             text: Masked::stack([heading, body, footer, notice]),
             is_error: self.is_error,
         }
-    }
-
-    async fn part_of_output(
-        &self,
-        runs: &Runs,
-        run: &Arc<Run>,
-        first_line: u64,
-        showing: Showing,
-        room: usize,
-    ) -> Masked {
-        let view = run.transcript().view();
-        let id = runs.names.assign(run);
-        let reader = built_in_name(&self.request.snapshot, "read_output");
-        let size = format!(
-            "{}, {}",
-            count(view.lines(), "line"),
-            count(view.bytes(), "byte")
-        );
-        let mut pointer = format!("run={id}: {size}. {reader} shows more, by range or search.");
-        if pointer.len() > room / 3 {
-            pointer = format!("run={id}");
-        }
-        let left = room.saturating_sub(pointer.len() + 1);
-        let secrets = self.request.secrets.clone();
-        let pointer = secrets.mask(&pointer);
-        let failed = run.outcome().is_some_and(|outcome| !outcome.succeeded);
-        compute(move || {
-            if showing == Showing::Start {
-                let page = view.page(1..=u64::MAX, 0, left.saturating_sub(ONWARD_BYTES));
-                let onward = secrets.mask(&page.onward().unwrap_or_default());
-                return Masked::stack([pointer, page.text, onward]).clipped(room);
-            }
-            match view.excerpt(first_line, left, failed) {
-                (whole, true) if showing == Showing::News => whole,
-                (excerpt, _) => Masked::stack([pointer, excerpt]).clipped(room),
-            }
-        })
-        .await
     }
 }

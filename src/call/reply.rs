@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::output::Masked;
+use crate::output::{Folding, Masked};
 use crate::policy::Refusal;
 use crate::runs::{Outcome, Run};
 
@@ -46,6 +46,8 @@ pub enum Showing {
     Excerpt,
     /// The same, of what the agent hasn't seen.
     News,
+    /// Just enough to see how a run is getting on, as its result is still to come.
+    Latest,
     /// An answer, read from its beginning.
     Start,
 }
@@ -57,7 +59,11 @@ impl Body {
             Some(first_line) => Self::Output {
                 run: run.clone(),
                 first_line,
-                showing: Showing::News,
+                showing: if run.hand_back.get().is_some() && run.folding == Folding::Auto {
+                    Showing::Latest
+                } else {
+                    Showing::News
+                },
             },
             None => Self::None,
         }

@@ -11,7 +11,7 @@ use super::{Outcome, terminal};
 use crate::call::{Body, Reply};
 use crate::config::{SEARCHED_NAMES, Snapshot};
 use crate::gemini::{Client, Subject};
-use crate::output::{Store, Transcript};
+use crate::output::{Status, Store, Transcript};
 use crate::policy::{Halt, Request};
 use crate::sync::off_thread;
 
@@ -75,7 +75,7 @@ async fn ask_gemini(
     let subject = Subject {
         command: "unknown".into(),
         ending: "unknown".into(),
-        failed: true,
+        status: Status::Failed,
         output: transcript.view(),
         first_line: 1,
         secrets: request.secrets,

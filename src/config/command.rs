@@ -8,8 +8,9 @@ use regex::{Regex, RegexBuilder};
 use serde_json::{Map, Value, json};
 
 use super::env_file::EnvFiles;
-use super::raw::{Explain, Risk, SandboxRules, Settings, ShortOr, SmokeCase};
+use super::raw::{Explain, Output, Risk, SandboxRules, Settings, ShortOr, SmokeCase};
 use super::{Argument, Definition, Script};
+use crate::output::Folding;
 
 /// Keeps a hung command from holding its place for ever.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10 * 60);
@@ -153,6 +154,13 @@ impl Command {
         self.setting(|settings| &settings.max_output_bytes)
             .copied()
             .unwrap_or(DEFAULT_REPLY_BYTES)
+    }
+
+    pub fn folding(&self) -> Folding {
+        match self.setting(|settings| &settings.output) {
+            Some(Output::Full) => Folding::Never,
+            Some(Output::Auto) | None => Folding::Auto,
+        }
     }
 
     pub fn explain(&self) -> Explain {

@@ -34,7 +34,7 @@ pub const SETTINGS: [&str; INHERITED.len() + 1] = {
 /// These add to the top-level value, where the others replace it.
 const CUMULATIVE: [&str; 3] = ["workingDirectory", "envVars", "envFile"];
 
-const NEEDS_NO_APPROVAL: [&str; 3] = ["name", "description", "timeout"];
+const NEEDS_NO_APPROVAL: [&str; 4] = ["name", "description", "timeout", "output"];
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Fact {

@@ -53,10 +53,12 @@ pub struct Settings {
     /// When to stop the command: `"90s"`, `"30m"`, or a number of seconds. Default 10 minutes, and none
     /// for `background` and `repl`.
     pub timeout: Option<Timeout>,
-    /// The size of a whole reply. Longer output becomes an excerpt. Default 8000, which every client
-    /// shows inline.
+    /// The most that a whole reply may take. Default 8000, which every client shows inline.
     #[schemars(range(min = 256, max = 4_194_304))]
     pub max_output_bytes: Option<usize>,
+    /// `auto`, the default, folds the routine and repeated lines of a build or a test run. `full` shows
+    /// as much as fits.
+    pub output: Option<Output>,
     /// `true` lets the command read files, except credential stores, and nothing more: no writing and no
     /// network. An object widens that.
     pub sandbox: Option<ShortOr<bool, SandboxRules>>,
@@ -158,6 +160,13 @@ pub enum Risk {
     Normal,
     Confirm,
     Dangerous,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Output {
+    Auto,
+    Full,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Client, Failure, Prompt, structured};
-use crate::output::{Masked, Secrets, View};
+use crate::output::{Folding, Masked, Secrets, Status, View, Wanted};
 use crate::sync::compute;
 use crate::text::clip;
 
@@ -19,7 +19,7 @@ const INSTRUCTIONS: &str = "You explain a command's output to the developer who 
 pub struct Subject {
     pub command: String,
     pub ending: String,
-    pub failed: bool,
+    pub status: Status,
     pub output: View,
     pub first_line: u64,
     pub secrets: Arc<Secrets>,
@@ -31,7 +31,13 @@ impl Subject {
         let command = self.secrets.mask(&self.command).clipped(budget / 4);
         let mut room = budget;
         loop {
-            let (output, _) = self.output.excerpt(self.first_line, room, self.failed);
+            let wanted = Wanted {
+                first_line: self.first_line,
+                limit: room,
+                status: self.status,
+                folding: Folding::Auto,
+            };
+            let output = self.output.excerpt(wanted).into_text();
             let data = self.secrets.encode_json(
                 &json!({ "command": command, "ending": self.ending, "output": output }),
             );

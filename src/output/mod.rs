@@ -15,4 +15,6 @@ pub use filter::{
     is_secret_name, secret_arguments,
 };
 pub use keep::{Echo, Position, Store, Transcript, View};
-pub use show::{Page, search_pattern};
+pub use show::{
+    Excerpt, Folding, ONWARD_BYTES, Page, SHORT_OUTPUT, Status, Wanted, search_pattern,
+};

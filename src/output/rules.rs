@@ -11,6 +11,9 @@ pub const HEADLINE: f32 = 1.0;
 /// The least severity of a line that reports an error.
 pub const ERROR: f32 = 0.6;
 
+/// The severity of a line that names a place in a source file.
+pub const PLACE: f32 = 0.3;
+
 /// Only this much of a line is read; what a line is shows at its start.
 const READ_BYTES: usize = 400;
 
@@ -41,7 +44,7 @@ const RULES: [(f32, &[&str]); 7] = [
         r"(?i)\b(?:undefined|unresolved|unexpected|invalid|illegal|unknown|missing|mismatch|not defined|expected)\b",
     ]),
     // A place in a source file, or a diff.
-    (0.3, &[r"^\S+\.\w+ ?[:(]\d+|\b(?:at|on) line \d|, line \d|^(?:diff |@@ |--- |\+\+\+ )"]),
+    (PLACE, &[r"^\S+\.\w+ ?[:(]\d+|\b(?:at|on) line \d|, line \d|^(?:diff |@@ |--- |\+\+\+ )"]),
     (0.15, &[r"(?i)\b(?:warn(?:ing)?|deprecated)\b"]),
 ];
 
@@ -153,6 +156,6 @@ pub fn family(line: &str) -> u64 {
         .fold(1, |hash, &byte| mix(hash, byte))
 }
 
-fn mix(hash: u64, byte: u8) -> u64 {
+pub fn mix(hash: u64, byte: u8) -> u64 {
     (hash.rotate_left(5) ^ u64::from(byte)).wrapping_mul(0x517c_c1b7_2722_0a95)
 }

@@ -16,6 +16,7 @@ mod steps;
 mod tasks;
 
 pub use hold::{Arrival, Hold};
+pub use names::Names;
 pub use outcome::{Ending, Outcome};
 pub use run::{HandBack, Observers, Run};
 pub use start::Runs;

@@ -14,6 +14,7 @@ const MOST_NAMED: usize = 1000;
 pub struct Names(Mutex<VecDeque<Arc<Run>>>);
 
 impl Names {
+    pub const ID_LENGTH: usize = 20;
     /// Gives the run an id, unless it has one. From then on its output is kept.
     pub fn assign<'a>(&self, run: &'a Arc<Run>) -> &'a str {
         run.id.get_or_init(|| {
@@ -27,7 +28,7 @@ impl Names {
                 named.remove(oldest);
             }
             named.push_back(run.clone());
-            random_id::<10>()
+            random_id::<{ Self::ID_LENGTH / 2 }>()
         })
     }
 

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
+use crate::output::Status;
 use crate::process::Exit;
 
 #[derive(Clone, PartialEq)]
@@ -78,6 +79,14 @@ impl Outcome {
         match &self.failed_step {
             Some((step, _)) => format!("{} in step {step}", self.ending),
             None => self.ending.to_string(),
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        if self.succeeded {
+            Status::Passed
+        } else {
+            Status::Failed
         }
     }
 

@@ -11,7 +11,7 @@ use tokio_util::task::TaskTracker;
 
 use super::Outcome;
 use crate::outlet::Outlet;
-use crate::output::{Echo, Position, Secrets, Transcript};
+use crate::output::{Echo, Folding, Position, Secrets, Status, Transcript, Wanted};
 use crate::policy::Plan;
 use crate::process::{Input, Sink};
 use crate::repository::FileWatch;
@@ -21,6 +21,7 @@ pub struct Run {
     pub tool: String,
     pub started: Instant,
     pub reply_bytes: usize,
+    pub folding: Folding,
     pub secrets: Arc<Secrets>,
     /// Set if the run was meant to end, and its call replied before it had.
     pub hand_back: OnceLock<HandBack>,
@@ -41,6 +42,11 @@ pub struct Run {
     pace: Option<Arc<Outlet>>,
     /// How far the agent has been shown, once it follows the run as it goes.
     shown: Mutex<Option<Position>>,
+}
+
+pub(super) struct ReplyStyle {
+    pub bytes: usize,
+    pub folding: Folding,
 }
 
 /// What it takes to give the result of a run later.
@@ -72,7 +78,7 @@ pub struct Observers {
 impl Run {
     pub(super) fn new(
         tool: &str,
-        reply_bytes: usize,
+        style: ReplyStyle,
         secrets: Arc<Secrets>,
         mut transcript: Transcript,
         stop: CancellationToken,
@@ -88,7 +94,8 @@ impl Run {
         Self {
             tool: tool.into(),
             started: Instant::now(),
-            reply_bytes,
+            reply_bytes: style.bytes,
+            folding: style.folding,
             secrets,
             hand_back: OnceLock::new(),
             id: OnceLock::new(),
@@ -122,6 +129,18 @@ impl Run {
 
     pub fn outcome(&self) -> Option<Arc<Outcome>> {
         self.outcome.borrow().clone()
+    }
+
+    /// What a reply wants of the output from `first_line` on, as things stand.
+    pub fn wanted(&self, first_line: u64, limit: usize) -> Wanted {
+        Wanted {
+            first_line,
+            limit,
+            status: self
+                .outcome()
+                .map_or(Status::Passed, |outcome| outcome.status()),
+            folding: self.folding,
+        }
     }
 
     pub async fn ended(&self) -> Arc<Outcome> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::detached::Detached;
 use super::names::Names;
 use super::queue::Queue;
+use super::run::ReplyStyle;
 use super::tasks::Tasks;
 use super::{Arrival, Hold, Observers, Run, job, steps};
 use crate::config::Mode;
@@ -58,7 +59,10 @@ impl Runs {
         let run = self.tasks.new_run(
             permit.request(),
             &command.name,
-            command.reply_bytes(),
+            ReplyStyle {
+                bytes: command.reply_bytes(),
+                folding: command.folding(),
+            },
             observers,
         );
         let runs = self.clone();

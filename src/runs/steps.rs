@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use super::deadline::{Deadline, interruption};
 use super::{Ending, Hold, Outcome, Run, Runs, job};
 use crate::config::Mode;
+use crate::output::{Status, Wanted};
 use crate::policy::{Permit, Permitted, Plan};
 use crate::sync::compute;
 use crate::text::elapsed;
@@ -143,9 +144,11 @@ impl Sequence<'_> {
         };
         let unshown = server.transcript().position().line;
         let view = server.transcript().view();
-        let limit = server.reply_bytes;
-        let failed = !outcome.succeeded;
-        let (output, _) = compute(move || view.excerpt(1, limit, failed)).await;
+        let wanted = Wanted {
+            status: outcome.status(),
+            ..server.wanted(1, server.reply_bytes)
+        };
+        let output = compute(move || view.excerpt(wanted).into_text()).await;
         self.run.write(output.as_bytes());
         self.background.push(Background {
             run: server,
@@ -169,8 +172,11 @@ impl Sequence<'_> {
             let view = step.run.transcript().view();
             let first_line = step.unshown;
             if view.lines() >= first_line {
-                let limit = self.run.reply_bytes / 3;
-                let (output, _) = compute(move || view.excerpt(first_line, limit, true)).await;
+                let wanted = Wanted {
+                    status: Status::Failed,
+                    ..step.run.wanted(first_line, self.run.reply_bytes / 3)
+                };
+                let output = compute(move || view.excerpt(wanted).into_text()).await;
                 self.run
                     .note(&format!("--- {}, meanwhile ---", step.run.tool));
                 self.run.write(output.as_bytes());

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::run::ReplyStyle;
 use super::{Ending, Observers, Outcome, Run};
-use crate::output::{Store, Transcript};
+use crate::output::{Folding, Store, Transcript};
 use crate::policy::Request;
 
 pub struct Tasks {
@@ -33,12 +34,11 @@ impl Tasks {
     where
         Work: Future<Output = Outcome> + Send + 'static,
     {
-        let run = self.new_run(
-            request,
-            &request.tool,
-            request.snapshot.top.reply_bytes(),
-            Observers::default(),
-        );
+        let style = ReplyStyle {
+            bytes: request.snapshot.top.reply_bytes(),
+            folding: Folding::Never,
+        };
+        let run = self.new_run(request, &request.tool, style, Observers::default());
         self.drive(&run, work(run.clone()));
         run
     }
@@ -47,14 +47,14 @@ impl Tasks {
         &self,
         request: &Request,
         tool: &str,
-        reply_bytes: usize,
+        style: ReplyStyle,
         observers: Observers,
     ) -> Arc<Run> {
         let transcript = Transcript::new(request.secrets.clone(), self.store.clone());
         let stop = self.shutdown.child_token();
         Arc::new(Run::new(
             tool,
-            reply_bytes,
+            style,
             request.secrets.clone(),
             transcript,
             stop,

@@ -11,7 +11,7 @@ use crate::cli::live_output::LiveOutput;
 use crate::cli::session::Session;
 use crate::config::{Command, Explain, Mode, SmokeCase, output_pattern};
 use crate::outlet::Outlet;
-use crate::output::{Masked, View};
+use crate::output::{Masked, Status, View, Wanted};
 use crate::policy::{Draft, Permit, Request};
 use crate::runs::{Observers, Outcome, Run};
 use crate::sync::compute;
@@ -294,9 +294,11 @@ async fn output_of_failure(reply: &Reply) -> Masked {
         .map(|outcome| outcome.steps.join("\n"))
         .unwrap_or_default();
     let view = run.transcript().view();
-    let first_line = *first_line;
-    let limit = run.reply_bytes;
-    let (excerpt, _) = compute(move || view.excerpt(first_line, limit, true)).await;
+    let wanted = Wanted {
+        status: Status::Failed,
+        ..run.wanted(*first_line, run.reply_bytes)
+    };
+    let excerpt = compute(move || view.excerpt(wanted).into_text()).await;
     Masked::stack([
         run.secrets.mask(&steps),
         excerpt,

@@ -9,7 +9,17 @@ pub(in crate::output) struct Section {
 
 impl Section {
     pub fn lines(&self) -> impl Iterator<Item = (u64, &str)> {
-        (self.first_line..).zip(self.text.split_terminator('\n'))
+        let text = self.text.as_str();
+        let unfinished = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain(unfinished);
+        let mut start = 0;
+        let lines = ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end]);
+        (self.first_line..).zip(lines)
+    }
+
+    /// The line that holds the byte at `offset`.
+    pub fn line_at(&self, offset: usize) -> u64 {
+        self.first_line + count_lines(&self.text.as_bytes()[..offset])
     }
 
     pub fn newlines(&self) -> u64 {

@@ -9,6 +9,9 @@ use crate::output::keep::count_lines;
 use crate::output::{Masked, View};
 use crate::text::clip;
 
+/// The most that the line takes which says where a page goes on.
+pub const ONWARD_BYTES: usize = 60;
+
 const CONTEXT_LINES: u64 = 2;
 
 /// How much of a long line is shown around a match.
@@ -149,6 +152,17 @@ impl View {
             shown = last;
         }
         Page::of(text, unsearched)
+    }
+
+    /// The number and the start of each line from `first` on that matches, up to `most`.
+    pub(super) fn lines_that_match(
+        &self,
+        pattern: &Regex,
+        first: u64,
+        most: usize,
+    ) -> Vec<(u64, String)> {
+        self.matches(pattern, &(first..=u64::MAX), most, &|| false)
+            .found
     }
 
     fn write_context(&self, mut wanted: Range<u64>, text: &mut String) {

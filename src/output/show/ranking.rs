@@ -4,8 +4,11 @@
 //! the first error. It then spreads to the lines around it, and furthest through an indented block.
 //! The last lines also count for themselves, as summaries stand there.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::line::{Line, Status};
 
 use crate::output::rules;
 
@@ -49,11 +52,6 @@ const ROUTINE_IN_BLOCK: f32 = 300.0;
 
 /// What errors keep of their worth when the command succeeded after all.
 const DESPITE_SUCCESS: f32 = 0.6;
-
-pub(super) struct Line<'a> {
-    pub number: u64,
-    pub text: &'a str,
-}
 
 struct Traits {
     severity: f32,
@@ -127,7 +125,11 @@ fn traits(lines: &[Line]) -> Vec<Traits> {
 }
 
 /// The lines' indices, best first.
-pub(super) fn order(lines: &[Line], limit: usize, failed: bool) -> Vec<usize> {
+pub(super) fn order(lines: &[Line], limit: usize, status: Status) -> Vec<usize> {
+    let for_status = match status {
+        Status::Failed => 1.0,
+        Status::Passed => DESPITE_SUCCESS,
+    };
     let traits = traits(lines);
     let first_error = traits
         .iter()
@@ -146,10 +148,7 @@ pub(super) fn order(lines: &[Line], limit: usize, failed: bool) -> Vec<usize> {
         } else {
             0.0
         };
-        worth[index] = (line.severity.max(0.0) + anomaly)
-            * line.novelty
-            * nearness
-            * if failed { 1.0 } else { DESPITE_SUCCESS };
+        worth[index] = (line.severity.max(0.0) + anomaly) * line.novelty * nearness * for_status;
         placing[index] = (ENDING / (1.0 + from_end / ENDING_REACH))
             .max(BEGINNING / (1.0 + index as f32 / 4.0))
             * line.novelty.powf(ENDING_FADE);

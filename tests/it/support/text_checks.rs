@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mcp_cli::output::{Secrets, Store, Transcript, View};
+use mcp_cli::output::{Excerpt, Folding, Secrets, Status, Store, Transcript, View, Wanted};
 
 pub const SECRET: &str = "s3cr3t-värde";
 
@@ -44,7 +44,15 @@ pub fn is_clean_and_masked_in_chunks_of(size: usize, bytes: &[u8]) {
 /// The text must not itself hold `[…`, which marks what an excerpt leaves out.
 pub fn has_an_excerpt_within(limit: usize, bytes: &[u8]) {
     let view = transcribe([bytes].into_iter());
-    let (text, (excerpt, is_whole)) = (whole(&view), view.excerpt(1, limit, true));
+    let text = whole(&view);
+    let excerpt = view.excerpt(Wanted {
+        first_line: 1,
+        limit,
+        status: Status::Failed,
+        folding: Folding::Auto,
+    });
+    let is_whole = matches!(excerpt, Excerpt::Whole(_));
+    let excerpt = excerpt.into_text();
     assert!(excerpt.len() <= limit);
     assert_eq!(is_whole, *excerpt == text);
     let (lines, mut next): (Vec<_>, _) = (text.lines().collect(), 1);

@@ -1,0 +1,101 @@
+//! Tells data from a log. Data is read from its start, and none of it is routine.
+
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    Diff,
+    Json,
+    /// Paths, matches, commits or rows, one to a line.
+    Listing,
+}
+
+/// Patterns for the whole text, of which one is enough.
+const DIFF: &str = r"(?m)^diff --git |\A(?:diff .*\n|Index: .*\n=+\n)?--- .*\n\+\+\+ .*\n@@ ";
+const JSON: &str = r#"\A\s*(?:\{\s*["}]|\[\s*(?:["{\[\]]|(?:-?[\d.]+|true|false|null)\s*,))"#;
+const LONG_LISTING: &str =
+    r"\A(?:commit [0-9a-f]{40}|==> .* <==\n|total \S+\n[-dl][-r]|On branch )";
+
+/// Patterns for one line, of which nearly every line must match one.
+const LISTED_LINES: [&str; 7] = [
+    // A path, or a folder's heading in `ls -R`.
+    r"\S*[A-Za-z/]\S*$|\.?/\S.*$",
+    // `ls -l`, and `tree`.
+    r"[-dlcbps][-rwxsStT]{9}|(?:│|├|└|\||`| )+(?:──|--) ",
+    // Matches, with or without a file's name or a line's number, and their context.
+    r"[\w./\\-]+\.\w+[:-]|[\w.-]*/\S+?:|\d+[:-]|--$",
+    // `cat -n`, `du` and `wc`.
+    r" *\d[\d.]*[KMG]?(?:\t| \S+$)",
+    // `git log --oneline`, `git blame`, `git status --short` and `git diff --stat`.
+    r"[*|\\/ ^]*[0-9a-f]{7,40} |[ MADRCU?!]{2} \S+(?: -> \S+)?$| \S+ +\| +\d",
+    // Rows of values.
+    r"[^,]*(?:,[^, ][^,]*){2,}$",
+    r"[^\t]+(?:\t[^\t]*){3,}$",
+];
+
+/// Lines of a log that would pass for listed ones: a diagnostic, a test's result and a time of day.
+const LOGGED_LINE: &str =
+    r"^\S+\.\w+:\d+(?::\d+)?: (?:error|warning|note)\b|^[^\s:]+\.py::|^\d+[-:]\d\d[-:]\d\d|^\.+$";
+
+struct Patterns {
+    diff: Regex,
+    json: Regex,
+    long_listing: Regex,
+    listed_line: Regex,
+    logged_line: Regex,
+}
+
+static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
+    let compile = |pattern: &str| {
+        let built = RegexBuilder::new(pattern).unicode(false).build();
+        built.expect("the pattern is valid")
+    };
+    Patterns {
+        diff: compile(DIFF),
+        json: compile(JSON),
+        long_listing: compile(LONG_LISTING),
+        listed_line: compile(&format!("^(?:{})", LISTED_LINES.join("|"))),
+        logged_line: compile(LOGGED_LINE),
+    }
+});
+
+impl Form {
+    /// The form of the data that `start` begins with.
+    pub fn at_start(start: &str) -> Option<Self> {
+        let bytes = start.as_bytes();
+        if PATTERNS.json.is_match(bytes) {
+            Some(Self::Json)
+        } else if PATTERNS.diff.is_match(bytes) {
+            Some(Self::Diff)
+        } else if PATTERNS.long_listing.is_match(bytes) || is_mostly_listed(start) {
+            Some(Self::Listing)
+        } else {
+            None
+        }
+    }
+
+    /// Whether the last line of `end` is still such data, and not, say, the error that cut it short.
+    pub fn lasts_until(self, end: &str) -> bool {
+        let last = end.trim_end_matches('\n').rsplit('\n').next().unwrap_or("");
+        match self {
+            Self::Diff => last.starts_with([' ', '+', '-', '\\']),
+            Self::Json => last.trim_ascii_end().ends_with(['}', ']']),
+            Self::Listing => is_listed(last),
+        }
+    }
+}
+
+fn is_listed(line: &str) -> bool {
+    PATTERNS.listed_line.is_match(line.as_bytes())
+        && !PATTERNS.logged_line.is_match(line.as_bytes())
+}
+
+fn is_mostly_listed(start: &str) -> bool {
+    const SAMPLED: usize = 100;
+    let lines = start.lines().filter(|line| !line.is_empty()).take(SAMPLED);
+    let allowed_others = lines.clone().count() / 10;
+    let mut others = lines.filter(|line| !is_listed(line));
+    others.nth(allowed_others).is_none()
+}
