@@ -194,6 +194,18 @@ async fn a_silent_call_is_handed_back_at_50_seconds_and_can_be_rejoined() {
 }
 
 #[tokio::test]
+async fn a_handed_back_call_shows_little_more_than_its_latest_line() {
+    let command = "seq 900; echo linking; : >entered; cat gate";
+    let rig = Rig::new(json!([{ "name": "it", "command": command }]));
+    let call = rig.begin();
+    rig.entered().await;
+    skip(50).await;
+    let text = call.reply().await.text;
+    assert!(text.contains("linking") && text.len() < 500, "{text}");
+    rig.open_gate().await;
+}
+
+#[tokio::test]
 async fn a_call_with_progress_is_handed_back_at_240_seconds_and_so_is_a_wait_for_it() {
     let rig = Rig::testing();
     let (progress, _lines) = mpsc::channel(1);

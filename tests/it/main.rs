@@ -16,6 +16,7 @@ mod dotenv;
 mod environment;
 mod examples;
 mod excerpts;
+mod folding;
 mod gemini;
 mod http;
 mod init;

@@ -112,10 +112,14 @@ impl View {
         let lines = Line::all_in(&sections);
         let analysis = Analysis::of(&lines, &patterns, wanted.status)?;
         if is_complete {
-            let mut selections = analysis.selections(room);
-            let folded = selections.find_map(|selection| render_folded(&lines, &selection, room));
-            if folded.is_some() || whole_bytes.is_some() {
-                return folded;
+            let mut selections = analysis.selections(wanted.limit);
+            let render = |selection| render_folded(&lines, &selection, wanted.limit);
+            if let Some(bytes) = whole_bytes {
+                let folded = render(selections.next()?);
+                return folded.filter(|folded| folded.len() + LEAST_SAVING < bytes);
+            }
+            if let Some(folded) = selections.find_map(render) {
+                return Some(folded);
             }
         }
         Some(self.ranked(wanted, &reserved_lines(&analysis, &lines, wanted.limit)))

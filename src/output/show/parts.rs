@@ -10,7 +10,7 @@ use crate::output::keep::{BLOCK_BYTES, Section};
 
 /// Output within these bounds is ranked whole. Past them, its start, its clues and its end are.
 const RANKED_BYTES: usize = 128 * 1024;
-const RANKED_LINES: u64 = 4000;
+const RANKED_LINES: u64 = 8000;
 const START_BYTES: usize = 8 * 1024;
 const END_BYTES: usize = 64 * 1024;
 

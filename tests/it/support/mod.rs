@@ -3,6 +3,7 @@
 mod client;
 mod http_client;
 mod project;
+pub mod recorded;
 mod stand_in;
 #[cfg(unix)]
 mod tether;
