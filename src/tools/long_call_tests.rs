@@ -195,8 +195,8 @@ async fn a_silent_call_is_handed_back_at_50_seconds_and_can_be_rejoined() {
 
 #[tokio::test]
 async fn a_handed_back_call_shows_little_more_than_its_latest_line() {
-    let command = "seq 900; echo linking; : >entered; cat gate";
-    let rig = Rig::new(json!([{ "name": "it", "command": command }]));
+    let command = "seq 900; echo linking; : >../entered; cat ../gate";
+    let rig = Rig::new(json!({ "name": "it", "command": command }));
     let call = rig.begin();
     rig.entered().await;
     skip(50).await;

@@ -102,9 +102,7 @@ impl View {
             (Some(form), Status::Failed) if !form.lasts_until(&end) => return None,
             (Some(form), _) => return Some(self.start_of_data(form, wanted)),
         }
-        let room = whole_bytes.map_or(wanted.limit, |bytes| {
-            bytes.saturating_sub(LEAST_SAVING).min(wanted.limit)
-        });
+
         let patterns = Patterns::recognise(&[&start, &end])?;
         let text = self.all_from(wanted.first_line, MOST_FOLDED_BYTES, MOST_FOLDED_LINES);
         let is_complete = text.is_some();

@@ -58,7 +58,7 @@ struct Seen {
     wholes: HashMap<(u64, Option<u64>, Option<Place>), usize>,
     /// Each of these leads to the first report that had it.
     message_at_place: HashMap<(Kind, u64, Place), usize>,
-    shape_in_family: HashMap<(Kind, u64, u64), usize>,
+    shape_in_family: HashMap<(Kind, u64, u64, Option<Place>), usize>,
     shapes: HashMap<(Kind, u64), usize>,
     /// With how many more places it has had.
     messages: HashMap<Option<u64>, (usize, usize)>,
@@ -133,9 +133,12 @@ impl Seen {
             let example = *first.get();
             return Some(Novelty::Same { example });
         }
+        // Each case may make its comparison on a line of its own, but an exception's place is its cause.
+        let is_exception = kind == Kind::Failure && !print.is_comparison;
+        let origin = if is_exception { print.place } else { None };
         let in_family = self
             .shape_in_family
-            .entry((kind, print.shape, print.family));
+            .entry((kind, print.shape, print.family, origin));
         let example = *in_family.or_insert(index);
         if let Some(unseen) = at_place {
             unseen.or_insert(example);
