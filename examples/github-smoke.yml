@@ -10,12 +10,12 @@ jobs:
   smoke:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v5
         id: cache
         with:
           path: ~/.cargo/bin/mcp-cli
-          key: mcp-cli-0.1.0-${{ runner.os }}
+          key: mcp-cli-0.2.0-${{ runner.os }}
       - if: steps.cache.outputs.cache-hit != 'true'
         run: cargo install --locked --git "$MCP_CLI_GIT" mcp-cli
         env:
@@ -25,7 +25,7 @@ jobs:
       - run: mcp-cli check --strict
       - run: mcp-cli smoke --junit smoke.xml
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: smoke
           path: smoke.xml

@@ -7,7 +7,23 @@ const MOST_LINKS: usize = 40;
 
 /// Resolves `..` and symlinks in an absolute path, which need not exist. `None` for a loop of links.
 pub fn resolve(path: &Path) -> Option<PathBuf> {
-    resolve_noting_links(path, &mut Vec::new())
+    let resolved = resolve_noting_links(path, &mut Vec::new());
+    #[cfg(windows)]
+    let resolved = resolved.map(|resolved| as_spelled_on_disk(&resolved));
+    resolved
+}
+
+/// Windows has many spellings of one path: in any case, with `\\?\`, and with short names.
+#[cfg(windows)]
+fn as_spelled_on_disk(path: &Path) -> PathBuf {
+    let respell = |existing: &Path| {
+        let mut real = dunce::canonicalize(existing).ok()?;
+        real.extend(path.strip_prefix(existing).ok()?);
+        Some(real)
+    };
+    path.ancestors()
+        .find_map(respell)
+        .unwrap_or_else(|| path.into())
 }
 
 /// Like `resolve`, adding each symlink passed on the way to `links`.

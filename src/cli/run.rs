@@ -186,16 +186,14 @@ fn report(reply: &Recorded, outcome: &crate::runs::Outcome) {
 }
 
 async fn forward_input(run: Arc<Run>) {
-    const END_OF_INPUT: &str = "\x04";
     // A line editor that is still starting throws away what was typed ahead.
     run.ready(None).await;
     while let Some(keyboard) = run.input() {
-        let line = off_thread(|| terminal::prompt("")).await;
+        let Some(line) = off_thread(|| terminal::prompt("")).await else {
+            return keyboard.end().await;
+        };
         let answer = run.next_answer();
-        let text = line
-            .as_ref()
-            .map_or(END_OF_INPUT.into(), |line| format!("{line}\n"));
-        if keyboard.send(text.as_bytes()).await.is_err() || line.is_none() {
+        if keyboard.send(format!("{line}\n").as_bytes()).await.is_err() {
             return;
         }
         let _ = tokio::time::timeout(Run::LONGEST_WAIT_FOR_READY, answer).await;

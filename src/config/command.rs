@@ -11,6 +11,7 @@ use super::env_file::EnvFiles;
 use super::raw::{Explain, Output, Risk, SandboxRules, Settings, ShortOr, SmokeCase};
 use super::{Argument, Definition, Script};
 use crate::output::Folding;
+use crate::process::{Dialect, variable_key};
 
 /// Keeps a hung command from holding its place for ever.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10 * 60);
@@ -103,15 +104,11 @@ impl Command {
     /// Whether the config sets or unsets `name` for this command.
     pub(super) fn sets_variable(&self, name: &str) -> bool {
         let sets = |layer: &Layer| {
-            layer
-                .settings
-                .env_vars
-                .as_ref()
-                .is_some_and(|variables| variables.contains_key(name))
-                || layer
-                    .env_files
-                    .as_ref()
-                    .is_some_and(|files| files.variables.contains_key(name))
+            let written = layer.variables().map(|(name, _)| name);
+            let from_files = layer.file_variables().map(|(name, _)| name);
+            written
+                .chain(from_files)
+                .any(|own| variable_key(own) == variable_key(name))
         };
         self.layers().any(sets)
     }
@@ -178,7 +175,12 @@ impl Command {
 
     /// Parsed on first use, as most commands have no arguments to guard.
     pub fn script(&self) -> &Script {
-        self.script.get_or_init(|| Script::analyze(&self.text))
+        self.script
+            .get_or_init(|| Script::analyze_in(self.dialect(), &self.text))
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        Dialect::of(self.shell().map(Vec::as_slice))
     }
 
     fn describe_start(&self, path: &Argument) -> String {

@@ -7,6 +7,7 @@ use regex::Regex;
 use super::problem::{Place, Problem, pointer};
 use super::raw::{self, Backend, Kind, Settings, ShortOr, Timeout, ToolSet};
 use super::{Argument, Command, output_pattern};
+use crate::process::variable_key;
 use crate::text::{closest, quote};
 
 /// Variables that decide what a shell, the loader or a common runtime goes on to run.
@@ -14,6 +15,10 @@ const STEERING: &str = "PATH IFS ENV BASH_ENV CDPATH SHELL SHELLOPTS BASHOPTS GL
     PROMPT_COMMAND OPTIND HOME PWD ZDOTDIR GCONV_PATH NODE_OPTIONS NODE_PATH PYTHONPATH PYTHONHOME PYTHONSTARTUP \
     PERL5OPT PERL5LIB RUBYOPT RUBYLIB JAVA_TOOL_OPTIONS GIT_SSH GIT_SSH_COMMAND GIT_EXEC_PATH GIT_EXTERNAL_DIFF \
     GIT_ASKPASS GIT_EDITOR GIT_PAGER XDG_STATE_HOME XDG_CONFIG_HOME _";
+/// Those that do so on Windows, or that Git's sh rewrites there.
+const STEERING_ON_WINDOWS: &str = "COMSPEC PATHEXT MSYS MSYSTEM MSYS_NO_PATHCONV MSYS2_ARG_CONV_EXCL \
+    MSYS2_ENV_CONV_EXCL MSYS2_PATH_TYPE CYGWIN SYSTEMROOT SYSTEMDRIVE WINDIR USERPROFILE HOMEDRIVE HOMEPATH APPDATA \
+    LOCALAPPDATA PROGRAMFILES PROGRAMDATA PSMODULEPATH TEMP TMP TMPDIR NODEFAULTCURRENTDIRECTORYINEXEPATH";
 const STEERING_PREFIXES: [&str; 5] = ["LD_", "DYLD_", "BASH_", "GIT_CONFIG", "MCP_CLI_"];
 
 pub fn settings(settings: &Settings, place: &str, problems: &mut Vec<Problem>) {
@@ -181,7 +186,7 @@ pub fn arguments(
                 format!("{name} decides what gets run, so it can't be an argument"),
                 "choose another name, such as TARGET or FILE",
             );
-        } else if !names.insert(argument.name.clone()) {
+        } else if !names.insert(variable_key(&argument.name).into_owned()) {
             report(
                 "name",
                 format!("the argument {name} is declared twice"),
@@ -249,13 +254,11 @@ fn is_variable_name(name: &str) -> bool {
 }
 
 fn steers(name: &str) -> bool {
-    // Windows reads `path` as `PATH`.
-    let name = if cfg!(windows) {
-        name.to_ascii_uppercase()
-    } else {
-        name.into()
-    };
-    STEERING.split(' ').any(|steering| steering == name)
+    let key = variable_key(name);
+    let name = key.to_string_lossy();
+    let is_in = |names: &str| names.split(' ').any(|steering| steering == name);
+    is_in(STEERING)
+        || cfg!(windows) && is_in(STEERING_ON_WINDOWS)
         || STEERING_PREFIXES
             .iter()
             .any(|prefix| name.starts_with(prefix))

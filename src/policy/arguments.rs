@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::refusal::ArgumentFault;
+use super::windows::with_drive_letter;
 use super::{Refusal, Request};
-use crate::config::{Command, WORKTREE_ARGUMENT};
+use crate::config::{Command, Kind, WORKTREE_ARGUMENT};
 use crate::text::suggestion;
 
 /// A refusal that listed more would hide the arguments that are missing.
@@ -45,7 +46,12 @@ pub fn accept(request: &Request, command: &Command) -> Result<Values, Refusal> {
             .filter(|value| !is_absent(value));
         match given.or(argument.default.as_ref()) {
             Some(value) => match argument.accept_all(value, &request.secrets) {
-                Ok(texts) => drop(values.insert(name, texts)),
+                Ok(mut texts) => {
+                    if cfg!(windows) && argument.kind == Kind::Path {
+                        texts = texts.iter().map(|path| with_drive_letter(path)).collect();
+                    }
+                    values.insert(name, texts);
+                }
                 Err(fault) => faults.push(ArgumentFault::Invalid { name, fault }),
             },
             None if argument.optional => {}

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use super::arguments::Values;
 use super::credentials::{self, Store};
 use super::refusal::{ArgumentFault, Hazard};
+use super::windows::{Rereading, has_alias, has_short_name, is_remote, with_drive_letter};
 use super::{Refusal, Request};
 use crate::config::{Argument, Command, Kind, Risk, Route, Site};
 use crate::output::Quoted;
 use crate::paths::{collapse, resolve};
+use crate::process::Dialect;
 
 const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '\\'];
 
@@ -19,8 +21,13 @@ pub fn guard(request: &Request, command: &Command, values: &Values) -> Result<()
         .snapshot
         .command(&request.tool)
         .map_or(command.risk, |called| called.risk);
+    if command.arguments.is_empty() {
+        return Ok(());
+    }
+    let rereading = Rereading::of(command, || request.snapshot.environment(command));
     for argument in &command.arguments {
         let guard = Guard {
+            rereading,
             request,
             command,
             argument,
@@ -47,6 +54,7 @@ struct Guard<'a> {
     values: &'a Values,
     /// A person sees the value before it runs.
     is_confirmed: bool,
+    rereading: Rereading,
     sites: Vec<&'a Site>,
     surroundings: OnceCell<Surroundings>,
 }
@@ -88,8 +96,12 @@ impl Guard<'_> {
             if !is_authors {
                 self.is_no_option(text)?;
             }
+            let is_confirmed_code = usage.code && self.is_confirmed;
+            if !is_authors && !is_confirmed_code {
+                self.rereading.check(text)?;
+            }
             // A person who confirms a shell line means its options and globs.
-            if !is_authors && usage.unquoted && !(usage.code && self.is_confirmed) {
+            if !is_authors && usage.unquoted && !is_confirmed_code {
                 self.survives_splitting(text)?;
             }
             if !is_authors {
@@ -121,9 +133,9 @@ impl Guard<'_> {
     }
 
     fn survives_splitting(&self, text: &str) -> Result<(), Hazard> {
-        if self.argument.kind == Kind::Path
-            && (text.contains(char::is_whitespace) || text.contains(GLOB_CHARACTERS))
-        {
+        let is_separator = |c: char| c == '\\' && self.command.dialect() == Dialect::Cmd;
+        let has_glob = text.contains(|c| GLOB_CHARACTERS.contains(&c) && !is_separator(c));
+        if self.argument.kind == Kind::Path && (text.contains(char::is_whitespace) || has_glob) {
             return Err(Hazard::UnquotedPath);
         }
         for word in text.split_whitespace() {
@@ -143,7 +155,7 @@ impl Guard<'_> {
                 .surroundings()
                 .starts
                 .iter()
-                .any(|start| start.join(file).is_file())
+                .any(|start| self.is_remote(file) || start.join(file).is_file())
         {
             return Err(Hazard::OptionsFile(self.quote(word)));
         }
@@ -167,8 +179,12 @@ impl Guard<'_> {
         let is_whole_word =
             self.sites.iter().any(|site| site.is_whole_word) || !script.is_understood();
         if self.argument.is_unspecified() && is_whole_word && !word.is_empty() {
+            if self.is_remote(word) {
+                return Err(Hazard::NamesOutside(self.quote(word)));
+            }
+            let path = with_drive_letter(word);
             let mut existing = self
-                .readings(word)
+                .readings(&path)
                 .filter(|path| path.exists())
                 .filter_map(|path| resolve(&path));
             if existing
@@ -192,9 +208,18 @@ impl Guard<'_> {
         if surroundings.has_unknown_start && Path::new(text).iter().any(|part| part == "..") {
             return Err(outside());
         }
+        if self.is_remote(text) {
+            return Err(outside());
+        }
+        if has_alias(Path::new(text)) {
+            return Err(Hazard::Alias(self.quote(text)));
+        }
         for path in self.readings(text) {
             let path = resolve(&path).ok_or(Hazard::LinkLoop)?;
             let inside = self.part_inside_project(&path).ok_or_else(outside)?;
+            if has_short_name(inside) {
+                return Err(Hazard::Alias(self.quote(text)));
+            }
             if self.is_in_store(&path) {
                 return Err(Hazard::Credentials(self.quote(text)));
             }
@@ -208,6 +233,10 @@ impl Guard<'_> {
             }
         }
         Ok(())
+    }
+
+    fn is_remote(&self, text: &str) -> bool {
+        cfg!(windows) && is_remote(Path::new(text), &self.surroundings().homes)
     }
 
     /// The system follows a symlink before the `..` after it; `cd` and many libraries don't.

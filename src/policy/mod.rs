@@ -10,6 +10,7 @@ mod question;
 mod refusal;
 mod request;
 mod sandbox;
+mod windows;
 mod worktree;
 
 pub use gate::{EditPolicy, GapPolicy, Gate, Halt};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::arguments::{self, Values};
 use super::guard::guard;
 use super::sandbox::Purpose;
-use super::{Refusal, Request, sandbox};
+use super::{Refusal, Request, sandbox, windows};
 use crate::config::{Command, Definition, Mode, Snapshot, digest};
 use crate::process::{Gap, Launch, SpawnError, StdinKind};
 use crate::sync::Effort;
@@ -216,7 +216,8 @@ impl Job {
         })?;
         let mut environment = self.snapshot().environment(command);
 
-        let mut words = vec![command.text.clone(), command.name.clone()];
+        let script = windows::script_for(command, &environment);
+        let mut list: &[String] = &[];
         for argument in &command.arguments {
             let texts = self
                 .values
@@ -224,12 +225,15 @@ impl Job {
                 .map_or(&[][..], Vec::as_slice);
             environment.unset(&argument.name);
             match (texts, &argument.flag) {
-                _ if argument.list => words.extend_from_slice(texts),
+                _ if argument.list => list = texts,
                 ([text], Some(flag)) if text == "true" => environment.set(&argument.name, flag),
                 ([text], None) => environment.set(&argument.name, text),
                 _ => {}
             }
         }
+        let dialect = command.dialect();
+        let words = dialect.words(&script, &command.name, list);
+        dialect.keep_values_literal(&mut environment, self.values.values().flatten());
         let folder = command.shell_folder();
         environment.set("PWD", &folder);
         let sandbox = sandbox::policy(self.snapshot(), command, Purpose::Running)?;

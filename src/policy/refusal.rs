@@ -171,6 +171,18 @@ pub enum Hazard {
     NamesOutside(Quoted),
     #[error("can't be {0}, which leads into a credential store.")]
     Credentials(Quoted),
+    #[error(
+        "can't hold {0:?}, as cmd.exe reads this command's values and would act on it. Pass a value without it."
+    )]
+    RunByCmd(char),
+    #[error(
+        "can't hold `\"`, or have spaces and end in `\\`, as PowerShell would pass it on as several words."
+    )]
+    SplitByPowerShell,
+    #[error(
+        "can't be {0}, which Windows would take for another file or a device. Pass the file's plain, full name."
+    )]
+    Alias(Quoted),
     #[error("is empty. Pass a path, such as `.`.")]
     EmptyPath,
     #[error("leads through a loop of symlinks.")]

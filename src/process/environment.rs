@@ -1,52 +1,68 @@
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::sync::LazyLock;
 
-static INHERITED: LazyLock<BTreeMap<OsString, OsString>> = LazyLock::new(|| {
+/// By their keys.
+type Variables<Value> = BTreeMap<OsString, (OsString, Value)>;
+
+static INHERITED: LazyLock<Variables<OsString>> = LazyLock::new(|| {
     std::env::vars_os()
-        .map(|(name, value)| (canonical(name), value))
+        .map(|(name, value)| (variable_key(&name).into_owned(), (name, value)))
         .collect()
 });
 
 /// A child's variables, held as changes to the server's own.
 #[derive(Clone, Default, PartialEq)]
 pub struct Environment {
-    changes: BTreeMap<OsString, Option<OsString>>,
+    changes: Variables<Option<OsString>>,
 }
 
-/// Windows ignores the case of names, and spells `PATH` as `Path`.
-fn canonical(name: OsString) -> OsString {
-    if cfg!(windows) && name.eq_ignore_ascii_case("PATH") {
-        "PATH".into()
+/// Equal for two names of one variable. Windows ignores their case.
+pub fn variable_key(name: &(impl AsRef<OsStr> + ?Sized)) -> Cow<'_, OsStr> {
+    if cfg!(windows) {
+        name.as_ref().to_ascii_uppercase().into()
     } else {
-        name
+        name.as_ref().into()
     }
 }
 
 impl Environment {
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.changes
-            .insert(canonical(name.into()), Some(value.into()));
+        self.change(name, Some(value.into()));
     }
 
     pub fn unset(&mut self, name: &str) {
-        self.changes.insert(canonical(name.into()), None);
+        self.change(name, None);
+    }
+
+    fn change(&mut self, name: &str, value: Option<OsString>) {
+        self.changes
+            .insert(variable_key(name).into_owned(), (name.into(), value));
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        match self.changes.get(OsStr::new(name)) {
-            Some(changed) => changed.as_deref(),
-            None => INHERITED.get(OsStr::new(name)).map(OsString::as_os_str),
+        let key = variable_key(name);
+        match self.changes.get(&*key) {
+            Some((_, changed)) => changed.as_deref(),
+            None => INHERITED.get(&*key).map(|(_, value)| value.as_os_str()),
         }
+    }
+
+    /// The variables that have another value than the server's own.
+    pub(super) fn names_set(&self) -> impl Iterator<Item = &str> {
+        let set = self.changes.values().filter(|(_, value)| value.is_some());
+        set.filter_map(|(name, _)| name.to_str())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         let inherited = INHERITED
             .iter()
-            .filter(|(name, _)| !self.changes.contains_key(*name));
+            .filter(|(key, _)| !self.changes.contains_key(*key))
+            .map(|(_, (name, value))| (name, value));
         let changed = self
             .changes
-            .iter()
+            .values()
             .filter_map(|(name, value)| Some((name, value.as_ref()?)));
         inherited
             .chain(changed)

@@ -1,5 +1,6 @@
 //! Starts, confines and stops processes. Knows no config, MCP or JSON.
 
+mod dialect;
 mod environment;
 mod exit;
 mod helper;
@@ -8,15 +9,16 @@ mod pump;
 mod sandbox;
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 
-pub use environment::Environment;
+pub use dialect::{Dialect, is_batch_file, remedy_for_missing_shell};
+pub use environment::{Environment, variable_key};
 pub use exit::Exit;
 pub use helper::run_helper;
 pub use launch::{Launch, SpawnError, StdinKind, is_shell_word};
 pub use platform::{
-    Child, Input, default_shell, find_program, most_open_files, run_reaper_if_asked,
+    Child, Input, default_shell, find_program, find_shell, most_open_files, run_reaper_if_asked,
     standard_streams, termination,
 };
 pub use pump::{Pump, Sink};

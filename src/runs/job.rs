@@ -12,7 +12,7 @@ use super::tasks::Tasks;
 use super::{Ending, Outcome, Run};
 use crate::config::Mode;
 use crate::policy::{JobPermit, way_on};
-use crate::process::{Child, Exit, Launch, Pump, SpawnError};
+use crate::process::{Child, Exit, Launch, Pump, SpawnError, remedy_for_missing_shell};
 use crate::sync::lock;
 
 /// How much of the end of a failure's output is searched for what its sandbox denied.
@@ -107,7 +107,7 @@ fn not_started(error: &SpawnError, launch: &Launch) -> Outcome {
     {
         outcome.hints.push(where_it_looked(
             launch,
-            "Correct `shell`, or add its folder to `extraPath`.",
+            remedy_for_missing_shell(launch.shell.as_deref()),
         ));
     }
     outcome

@@ -51,7 +51,15 @@ impl Identity {
             (metadata.ino(), born.is_none().then(|| metadata.dev()))
         });
         #[cfg(windows)]
-        let node = None::<(u64, Option<u64>)>;
+        let node = winapi_util::Handle::from_path_any(&self.home)
+            .and_then(winapi_util::file::information)
+            .ok()
+            .map(|file| {
+                (
+                    file.file_index(),
+                    born.is_none().then(|| file.volume_serial_number()),
+                )
+            });
         let born = born.and_then(|born| born.duration_since(std::time::UNIX_EPOCH).ok());
         match (
             node.unwrap_or_default(),

@@ -29,6 +29,8 @@ mod questions;
 mod read_output;
 mod reloading;
 mod replies;
+mod shell_properties;
+mod shells;
 mod smoke;
 mod state;
 mod steps;
@@ -41,7 +43,8 @@ mod processes;
 mod sandbox;
 #[cfg(target_os = "linux")]
 mod sandbox_gaps;
-#[cfg(unix)]
-mod shell_properties;
+
 #[cfg(unix)]
 mod stalls;
+#[cfg(windows)]
+mod windows;

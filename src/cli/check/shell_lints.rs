@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::config::{Command, Mode, Problem, SHELLS, Snapshot};
-use crate::process::{default_shell, find_program, is_shell_word};
+use crate::process::{Dialect, default_shell, find_program, find_shell, is_shell_word};
 use crate::text::quote;
 
 type Words<'a> = Vec<&'a str>;
@@ -24,10 +24,14 @@ pub fn check(snapshot: &Snapshot, command: &Command, warnings: &mut Vec<Problem>
             fix,
         ))
     };
-    if !is_installed(&shell[0]) {
+    if find_shell(&shell[0], environment.get("PATH"), command.folder()).is_none() {
         warn(
             format!("the shell {} is not on the PATH", quote(&shell[0])),
-            "install it, or correct `shell`",
+            if cfg!(windows) {
+                "install Git for Windows, or set `shell` to PowerShell or cmd"
+            } else {
+                "install it, or correct `shell`"
+            },
         );
     }
     // Another shell may run in a container, or speak another language.
@@ -53,6 +57,7 @@ pub fn check(snapshot: &Snapshot, command: &Command, warnings: &mut Vec<Problem>
     let moves = stages().any(|words| matches!(words[..], ["cd" | "pushd", ..]));
     for &program in stages()
         .filter_map(|words| words.first())
+        // On Windows, sh also has the programs that come with Git, which are on no PATH.
         .filter(|_| is_local_sh && !finds_own_programs && cfg!(unix))
     {
         let is_known =
@@ -78,6 +83,12 @@ pub fn check(snapshot: &Snapshot, command: &Command, warnings: &mut Vec<Problem>
                 "install it, or add its folder to `extraPath`",
             );
         }
+    }
+    if let Some(program) = with_lost_backslashes(&command.text).filter(|_| is_local_sh) {
+        warn(
+            format!("sh drops the backslashes of {}", quote(program)),
+            "write the path with `/`, which Windows takes too",
+        );
     }
     if let Some(syntax) = script
         .bash_syntax
@@ -148,10 +159,13 @@ fn arguments(command: &Command, warnings: &mut Vec<Problem>) {
     let script = command.script();
     for (index, argument) in command.arguments.iter().enumerate() {
         let (name, usage) = (&argument.name, script.use_of(argument));
-        let written = if argument.list {
-            r#"\"$@\""#.into()
-        } else {
-            format!(r#"\"${name}\""#)
+        let written = match (command.dialect(), argument.list) {
+            (Dialect::PowerShell, true) => "@args".into(),
+            (Dialect::PowerShell, false) => format!("$env:{name}"),
+            (Dialect::Cmd, true) => "%*".into(),
+            (Dialect::Cmd, false) => format!(r#"\"%{name}%\""#),
+            (_, true) => r#"\"$@\""#.into(),
+            (_, false) => format!(r#"\"${name}\""#),
         };
         // A program may read the variable itself, as in `python -c "os.environ['NAME']"`.
         let is_named = !argument.list
@@ -187,6 +201,15 @@ fn arguments(command: &Command, warnings: &mut Vec<Problem>) {
             fix,
         ));
     }
+}
+
+/// The command's first word, if it is a Windows path such as `venv\Scripts\python`.
+fn with_lost_backslashes(text: &str) -> Option<&str> {
+    let program = text.split_whitespace().next()?;
+    let is_path = program
+        .chars()
+        .all(|c| c.is_alphanumeric() || r"._-:\".contains(c));
+    (is_path && program.trim_matches('\\').contains('\\')).then_some(program)
 }
 
 fn file_name(program: &str) -> &str {

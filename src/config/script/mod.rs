@@ -1,5 +1,6 @@
 //! How a shell command uses its variables, as far as its own text shows.
 
+mod foreign;
 mod meanings;
 mod options;
 mod programs;
@@ -63,6 +64,8 @@ pub struct Script {
     copies: HashMap<String, Vec<String>>,
     /// What to assume of every variable, because of parts that couldn't be read.
     doubt: Use,
+    /// Its shell takes `file` for the variable `FILE`.
+    is_caseless: bool,
     /// Each pipeline's commands, and each command's words with their quotes removed.
     pub pipelines: Vec<Vec<Vec<String>>>,
     pub functions: Vec<String>,
@@ -139,6 +142,12 @@ impl Script {
 
     fn names_of<'a>(&'a self, variable: &'a str) -> Vec<&'a str> {
         let mut names = vec![variable];
+        if self.is_caseless {
+            let spellings = self.uses.keys().map(String::as_str);
+            names.extend(
+                spellings.filter(|name| *name != variable && name.eq_ignore_ascii_case(variable)),
+            );
+        }
         let mut next = 0;
         while let Some(&name) = names.get(next) {
             for copy in self.copies.get(name).into_iter().flatten() {
@@ -164,7 +173,8 @@ impl Script {
     }
 
     pub fn mentions(&self, argument: &super::Argument) -> bool {
-        self.uses.contains_key(Self::variable_of(argument))
+        let names = self.names_of(Self::variable_of(argument));
+        names.into_iter().any(|name| self.uses.contains_key(name))
     }
 
     fn variable_of(argument: &super::Argument) -> &str {

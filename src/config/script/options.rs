@@ -61,16 +61,23 @@ impl Word {
     }
 }
 
-/// `/usr/bin/python3.12`, `$PYTHON` and `${PY:-python3}` are all `python`.
+/// `/usr/bin/python3.12`, `Python.exe`, `$PYTHON` and `${PY:-python3}` are all `python`.
 pub fn program_name(word: &str) -> String {
-    let file = word.rsplit('/').next().unwrap_or_default();
+    let file = word.rsplit(['/', '\\']).next().unwrap_or_default();
+    // Windows and macOS find a program whatever the case of its name.
+    let file = file.to_ascii_lowercase();
+    let endings = [".exe", ".com", ".cmd", ".bat"];
+    let file = endings
+        .iter()
+        .find_map(|ending| file.strip_suffix(ending))
+        .unwrap_or(&file);
     let file = file.trim_end_matches(|c: char| c.is_ascii_digit() || ".}".contains(c));
     match file.strip_prefix('$') {
         Some(variable) => variable
             .rsplit(['{', '-', '='])
             .next()
             .unwrap_or_default()
-            .to_ascii_lowercase(),
+            .into(),
         None => file.into(),
     }
 }

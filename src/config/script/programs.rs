@@ -47,7 +47,7 @@ const LAUNCHES: [&str; 7] = ["exec", "run", "--", "-exec", "-execdir", "-ok", "-
 
 /// Interpreters, with their options that give a script, and the letters that take a value.
 const INTERPRETERS: [(&[&str], &[&str], &str); 6] = [
-    (&["python", "pypy"], &["c"], "cmWX"),
+    (&["python", "pythonw", "py", "pyw", "pypy"], &["c"], "cmWX"),
     (
         &["node", "nodejs", "bun", "tsx"],
         &["e", "p", "eval", "print"],
@@ -56,11 +56,17 @@ const INTERPRETERS: [(&[&str], &[&str], &str); 6] = [
     (&["perl"], &["e", "E"], "eEIMm"),
     (&["ruby"], &["e"], "eCEIr"),
     (&["php"], &["r"], "cdfr"),
-    (&["lua", "Rscript", "osascript"], &["e"], "el"),
+    (&["lua", "rscript", "osascript"], &["e"], "el"),
 ];
 
-/// Interpreters for which all that follows some word is the script.
-const SCRIPT_FOLLOWS: [(&str, &[&str]); 2] = [("deno", &["eval"]), ("pwsh", &["-c", "-Command"])];
+/// Interpreters for which all that follows some word, in any case, is the script.
+const SCRIPT_FOLLOWS: [(&str, &[&str]); 2] = [
+    ("deno", &["eval"]),
+    ("cmd", &["/c", "//c", "/k", "//k", "/r", "//r"]),
+];
+
+/// Every word but a script's own arguments is part of a command, or an option that can give one.
+const POWERSHELLS: [&str; 2] = ["pwsh", "powershell"];
 
 const SEDS: [&str; 2] = ["sed", "gsed"];
 const AWKS: [&str; 4] = ["awk", "gawk", "mawk", "nawk"];
@@ -73,6 +79,7 @@ pub fn runs_code(program: &str) -> bool {
         .chain(&SEDS)
         .chain(&AWKS)
         .chain(&EVALUATORS)
+        .chain(&POWERSHELLS)
         .chain(&["shell", "ssh", "source"]);
     interpreters
         .chain(others)
@@ -121,6 +128,21 @@ fn with_input_of_xargs(options: &Options, input: &[String]) -> Vec<Word> {
         None => words.push(Word::new("${input}", input.to_vec())),
     }
     words
+}
+
+/// Which word is the file to run. Without `-File`, Windows PowerShell takes even a file for a command.
+fn powershell_file(program: &str, words: &[Word]) -> Option<usize> {
+    let is_short_for = |word: &Word, option: &str| {
+        word.text.len() > 1 && option.starts_with(&word.text.to_ascii_lowercase())
+    };
+    let mut before_command = words
+        .iter()
+        .take_while(|word| !is_short_for(word, "-command"));
+    let flag = before_command
+        .clone()
+        .position(|word| is_short_for(word, "-file"));
+    let operand = before_command.position(|word| program == "pwsh" && word.text.ends_with(".ps1"));
+    flag.map(|flag| flag + 1).or(operand)
 }
 
 /// The name that stands for what a function prints.
@@ -337,10 +359,22 @@ impl Script {
             (
                 words
                     .iter()
-                    .skip_while(|word| !marks.contains(&word.text.as_str()))
+                    .skip_while(|word| {
+                        !marks
+                            .iter()
+                            .any(|mark| mark.eq_ignore_ascii_case(&word.text))
+                    })
                     .collect(),
                 None,
                 false,
+            )
+        } else if POWERSHELLS.contains(&program) {
+            let file = powershell_file(program, words);
+            let through_file = file.map_or(words.len(), |file| words.len().min(file + 1));
+            (
+                words[..through_file].iter().collect(),
+                None,
+                file.is_none() && variables(words).is_empty(),
             )
         } else if SEDS.contains(&program) || AWKS.contains(&program) {
             let valued = if SEDS.contains(&program) {

@@ -205,6 +205,11 @@ impl Input {
         }
         Ok(())
     }
+
+    /// Types Ctrl-D. A child that has gone needs no telling.
+    pub async fn end(&self) {
+        let _ = self.send(b"\x04").await;
+    }
 }
 
 /// Whatever goes wrong without sh, such as a script with no `#!`, is for sh to handle.

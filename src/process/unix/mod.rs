@@ -12,7 +12,7 @@ mod streams;
 #[cfg_attr(not(target_os = "linux"), path = "macos/mod.rs")]
 mod system;
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(any(test, not(target_os = "linux")))]
 mod fork;
 #[cfg(any(test, not(target_os = "linux")))]
 mod seatbelt;
@@ -23,6 +23,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::Access;
 use tokio::signal::unix::{SignalKind, signal};
 
+pub use self::find_program as find_shell;
 pub use child::{Child, Input};
 pub use reaper::run_reaper_if_asked;
 pub use streams::standard_streams;

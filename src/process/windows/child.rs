@@ -1,18 +1,18 @@
 //! Each command runs in a job object, which Windows ends when the server's handle to it closes.
 
-use std::ffi::OsStr;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::process::ChildStdin;
 use tokio::sync::{Mutex, mpsc};
 
-use super::{Exit, Launch, SpawnError, StdinKind};
+use super::command_line::command_for;
+use crate::process::{Exit, Launch, SpawnError, StdinKind};
 use crate::sync::lock;
 
 /// No larger than the smallest buffer that `read` is given.
@@ -29,7 +29,7 @@ pub struct Child {
 
 /// A pipe: an interactive child gets no console here.
 #[derive(Clone)]
-pub struct Input(Arc<Mutex<ChildStdin>>);
+pub struct Input(Arc<Mutex<Option<ChildStdin>>>);
 
 impl Child {
     /// A sandbox is not applied. The gate has seen to it that a person accepts that.
@@ -38,15 +38,8 @@ impl Child {
     }
 
     fn start(launch: &Launch) -> io::Result<Self> {
-        let argv = launch.argv();
-        let program = find_program(&argv[0], launch.environment.get("PATH"), &launch.folder);
+        let mut command = command_for(launch)?;
         let (mut reader, writer) = io::pipe()?;
-        let mut command = tokio::process::Command::new(program.ok_or(io::ErrorKind::NotFound)?);
-        command
-            .args(&argv[1..])
-            .current_dir(&launch.folder)
-            .env_clear()
-            .envs(launch.environment.iter());
         command.stdin(match launch.stdin {
             StdinKind::Empty => Stdio::null(),
             StdinKind::Silent | StdinKind::Terminal => Stdio::piped(),
@@ -60,7 +53,7 @@ impl Child {
         let input = job
             .stdin()
             .take_if(|_| launch.stdin == StdinKind::Terminal)
-            .map(|stdin| Input(Arc::new(Mutex::new(stdin))));
+            .map(|stdin| Input(Arc::new(Mutex::new(Some(stdin)))));
         let (chunks, output) = mpsc::channel(16);
         std::thread::spawn(move || {
             let mut buffer = [0; CHUNK_BYTES];
@@ -126,82 +119,12 @@ impl Child {
 impl Input {
     pub async fn send(&self, bytes: &[u8]) -> io::Result<()> {
         let mut stdin = self.0.lock().await;
+        let stdin = stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
         stdin.write_all(bytes).await?;
         stdin.flush().await
     }
-}
 
-/// Git's `sh`, which its installer leaves off the `PATH`.
-pub fn default_shell() -> Vec<String> {
-    let git = find_program("git", std::env::var_os("PATH").as_deref(), Path::new("."));
-    let beside_git = git
-        .iter()
-        .flat_map(|git| git.ancestors().skip(2).take(2))
-        .map(PathBuf::from);
-    let usual = std::env::var_os("ProgramFiles").map(|folder| Path::new(&folder).join("Git"));
-    let sh = beside_git
-        .chain(usual)
-        .map(|root| root.join(r"bin\sh.exe"))
-        .find(|sh| sh.is_file());
-    vec![
-        sh.map_or("sh".into(), |sh| sh.display().to_string()),
-        "-c".into(),
-    ]
-}
-
-pub fn find_program(name: &str, path: Option<&OsStr>, folder: &Path) -> Option<PathBuf> {
-    let places = if name.contains(['/', '\\']) {
-        vec![PathBuf::new()]
-    } else {
-        std::env::split_paths(path?).collect()
-    };
-    let files = |place: PathBuf| {
-        [".exe", ".cmd", ".bat", ""]
-            .map(|ending| folder.join(&place).join(format!("{name}{ending}")))
-    };
-    places
-        .into_iter()
-        .flat_map(files)
-        .find(|file| file.is_file())
-}
-
-pub fn termination() -> impl Future<Output = u8> {
-    let mut interrupt = tokio::signal::windows::ctrl_c().expect("Ctrl-C can be caught");
-    async move {
-        interrupt.recv().await;
-        130
+    pub async fn end(&self) {
+        self.0.lock().await.take();
     }
-}
-
-/// Job objects need no helper.
-pub fn run_reaper_if_asked() {}
-
-pub fn gaps(_: &super::Sandbox) -> Vec<super::Gap> {
-    vec![super::Gap::Everything]
-}
-
-pub fn enforcement() -> super::sandbox::Enforcement {
-    super::sandbox::Enforcement {
-        means: "nothing, as Windows has no sandbox".into(),
-        remedy: Some("Run mcp-cli under WSL."),
-    }
-}
-
-pub fn signal_name(_: i32) -> Option<&'static str> {
-    None
-}
-
-type Streams = (
-    Box<dyn AsyncRead + Send + Unpin>,
-    Box<dyn AsyncWrite + Send + Unpin>,
-);
-
-/// The standard streams are never sockets here.
-pub fn standard_streams() -> Option<Streams> {
-    None
-}
-
-/// Windows sets no limit that a server would reach.
-pub fn most_open_files() -> usize {
-    usize::MAX
 }
