@@ -21,6 +21,12 @@ fn cause(error: &reqwest::Error) -> String {
 pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> {
     static CLIENT: OnceLock<Result<reqwest::Client, String>> = OnceLock::new();
     let client = CLIENT.get_or_init(|| {
+        // This fails only if it has been done already.
+        #[expect(
+            deprecated,
+            reason = "it lacks post-quantum key exchange, but the other provider builds for minutes"
+        )]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         // A redirect would carry the key to another host.
         let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
         let builder = if endpoint.is_loopback {

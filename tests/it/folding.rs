@@ -261,6 +261,18 @@ fn a_long_diff_names_its_other_files_even_when_it_is_a_failure() {
 }
 
 #[test]
+fn json_lines_from_a_command_that_failed_are_a_log() {
+    let event = |output: &str| json!({ "Action": "output", "Output": output }).to_string() + "\n";
+    let passes = |from: usize| {
+        (from..from + 200)
+            .map(|index| event(&format!("ok {index}")))
+            .collect::<String>()
+    };
+    let log = passes(0) + &event("--- FAIL: TestTotal") + &passes(200);
+    reply_to(&log, 1).has("FAIL: TestTotal");
+}
+
+#[test]
 fn a_text_that_only_quotes_a_test_run_is_not_folded() {
     let prose: String = (0..80)
         .map(|index| format!("Step {index} of the guide.\n"))

@@ -30,11 +30,25 @@ impl Block {
     pub fn bytes<'a>(&'a self, buffer: &'a mut Vec<u8>) -> &'a [u8] {
         match &self.place {
             Place::Memory(text) => text.as_bytes(),
+            Place::Disk(_) => {
+                buffer.clear();
+                self.append_to(buffer);
+                buffer
+            }
+        }
+    }
+
+    pub fn append_to(&self, bytes: &mut Vec<u8>) {
+        match &self.place {
+            Place::Memory(text) => bytes.extend_from_slice(text.as_bytes()),
             Place::Disk(slot) => {
-                buffer.resize(self.length, 0);
-                match slot.with_file(|file| file.read_exact(buffer)) {
-                    Ok(()) => buffer,
-                    Err(_) => &[],
+                let before = bytes.len();
+                bytes.resize(before + self.length, 0);
+                if slot
+                    .with_file(|file| file.read_exact(&mut bytes[before..]))
+                    .is_err()
+                {
+                    bytes.truncate(before);
                 }
             }
         }

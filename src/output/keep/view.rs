@@ -49,15 +49,12 @@ impl View {
 
     /// Reads neighbouring blocks as one text.
     pub(in crate::output) fn join(blocks: &[Arc<Block>]) -> Section {
-        let mut text = String::with_capacity(blocks.iter().map(|block| block.length).sum());
-        let mut buffer = Vec::new();
+        let mut bytes = Vec::with_capacity(blocks.iter().map(|block| block.length).sum());
         for block in blocks {
-            text.push_str(
-                &encoding_rs::UTF_8
-                    .decode_without_bom_handling(block.bytes(&mut buffer))
-                    .0,
-            );
+            block.append_to(&mut bytes);
         }
+        let text = String::from_utf8(bytes)
+            .unwrap_or_else(|damaged| String::from_utf8_lossy(damaged.as_bytes()).into_owned());
         Section {
             first_line: blocks.first().map_or(1, |block| block.first_line),
             text,

@@ -8,6 +8,8 @@ use regex::bytes::{Regex, RegexBuilder};
 pub(super) enum Form {
     Diff,
     Json,
+    /// One JSON value on each line. From a command that failed, this is a log.
+    JsonLines,
     /// Paths, matches, commits or rows, one to a line.
     Listing,
 }
@@ -66,7 +68,17 @@ impl Form {
     pub fn at_start(start: &str) -> Option<Self> {
         let bytes = start.as_bytes();
         if PATTERNS.json.is_match(bytes) {
-            Some(Self::Json)
+            let opens_record = |line: &str| line.starts_with("{\"");
+            let has_records = start
+                .lines()
+                .filter(|line| opens_record(line))
+                .nth(1)
+                .is_some();
+            Some(if has_records {
+                Self::JsonLines
+            } else {
+                Self::Json
+            })
         } else if PATTERNS.diff.is_match(bytes) {
             Some(Self::Diff)
         } else if PATTERNS.long_listing.is_match(bytes) || is_mostly_listed(start) {
@@ -76,13 +88,15 @@ impl Form {
         }
     }
 
-    /// Whether the last line of `end` is still such data, and not, say, the error that cut it short.
-    pub fn lasts_until(self, end: &str) -> bool {
+    /// Whether a command that failed, with `end` last, still printed data: a diff that was not to
+    /// exist, say, and not the start of one and then an error.
+    pub fn outlasts_failure(self, end: &str) -> bool {
         let last = end.trim_end_matches('\n').rsplit('\n').next().unwrap_or("");
         match self {
             Self::Diff => last.starts_with([' ', '+', '-', '\\']),
             Self::Json => last.trim_ascii_end().ends_with(['}', ']']),
-            Self::Listing => is_listed(last),
+            // Such lines report on a run, as a linter's do, and the ones that matter may be anywhere.
+            Self::JsonLines | Self::Listing => false,
         }
     }
 }

@@ -58,8 +58,7 @@ impl View {
 
     /// The same, but a part leaves `spare` bytes free, for saying how to read the rest.
     pub fn excerpt_leaving_room(&self, wanted: Wanted, spare: usize) -> Excerpt {
-        let page = self.page(wanted.first_line..=u64::MAX, 0, wanted.limit);
-        let whole = page.next_line.is_none().then_some(page.text);
+        let whole = self.whole_from(wanted.first_line, wanted.limit);
         let is_short = whole
             .as_ref()
             .is_some_and(|text| text.len() <= SHORT_OUTPUT);
@@ -99,7 +98,7 @@ impl View {
             // A failed command that prints places, one to a line, is a linter or a compiler.
             (None, _) | (Some(Form::Listing), Status::Failed) => {}
             (Some(_), _) if whole_bytes.is_some() => return None,
-            (Some(form), Status::Failed) if !form.lasts_until(&end) => return None,
+            (Some(form), Status::Failed) if !form.outlasts_failure(&end) => return None,
             (Some(form), _) => return Some(self.start_of_data(form, wanted)),
         }
 

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use super::data::Form;
 use super::excerpt::Wanted;
 use super::page::{ONWARD_BYTES, search_pattern};
-use crate::output::View;
 use crate::output::keep::{BLOCK_BYTES, Section};
+use crate::output::{Masked, View};
 
 /// Output within these bounds is ranked whole. Past them, its start, its clues and its end are.
 const RANKED_BYTES: usize = 128 * 1024;
@@ -18,6 +18,19 @@ const END_BYTES: usize = 64 * 1024;
 const MOST_DIFF_FILES: usize = 10_000;
 
 impl View {
+    /// Everything from line `first` on, if that is at most `limit` bytes.
+    pub(super) fn whole_from(&self, first: u64, limit: usize) -> Option<Masked> {
+        let later_blocks = self
+            .blocks_from(first)
+            .iter()
+            .filter(|block| block.first_line > first);
+        if later_blocks.map(|block| block.length).sum::<usize>() > limit {
+            return None;
+        }
+        let page = self.page(first..=u64::MAX, 0, limit);
+        page.next_line.is_none().then_some(page.text)
+    }
+
     /// The lines from `first` on that begin within `bytes`. A single long line is cut.
     pub(super) fn start_from(&self, first: u64, bytes: usize) -> Section {
         Section {

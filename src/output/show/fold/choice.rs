@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::Analysis;
 use super::causes::Novelty;
 use super::fingerprint::{hash_of, innermost_frame, without_numbers};
+use super::recognise::PatternIndex;
 use super::report::{Kind, Report};
 use super::role::Role;
 use crate::output::rules;
@@ -74,7 +75,7 @@ impl Analysis<'_> {
             shown[index] = match self.roles[index] {
                 Role::Summary => true,
                 Role::Passed => self.status == Status::Passed,
-                Role::Mention => unreported.contains(&self.matched[index]),
+                Role::Mention => unreported.contains(&self.readings[index].pattern),
                 Role::Blank | Role::Noise | Role::Progress | Role::Title => false,
                 _ => !is_in_report && repeats.is_worth_showing(line.text),
             };
@@ -92,16 +93,16 @@ impl Analysis<'_> {
     }
 
     /// After a crash, a failed test's mention may be all that there is of it.
-    fn patterns_with_unreported_mentions(&self) -> HashSet<u16> {
+    fn patterns_with_unreported_mentions(&self) -> HashSet<PatternIndex> {
         let failures = self
             .reports
             .iter()
             .filter(|report| report.kind == Kind::Failure);
         let reported: usize = failures.map(|report| report.tests).sum();
-        let mut mentions = HashMap::<u16, usize>::default();
-        for (role, pattern) in self.roles.iter().zip(&self.matched) {
+        let mut mentions = HashMap::<PatternIndex, usize>::default();
+        for (role, reading) in self.roles.iter().zip(&self.readings) {
             if *role == Role::Mention {
-                *mentions.entry(*pattern).or_default() += 1;
+                *mentions.entry(reading.pattern).or_default() += 1;
             }
         }
         let unreported = mentions.into_iter().filter(|(_, count)| *count > reported);

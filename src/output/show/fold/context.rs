@@ -1,14 +1,10 @@
 //! Settles the roles that depend on a line's neighbours.
 
-use std::sync::LazyLock;
-
-use aho_corasick::AhoCorasick;
-
+use super::recognise::Reading;
 use super::role::Role;
-use super::tools::LIBRARY_MARKS;
 use crate::output::show::line::Line;
 
-pub(super) fn settle(lines: &[Line], roles: &mut [Role]) {
+pub(super) fn settle(lines: &[Line], readings: &[Reading], roles: &mut [Role]) {
     protect_diffs(lines, roles);
     settle_outline(lines, roles);
     for index in 0..roles.len() {
@@ -18,9 +14,11 @@ pub(super) fn settle(lines: &[Line], roles: &mut [Role]) {
                 roles[index] = Role::Unknown;
             }
             Role::MentionList => settle_mention_list(lines, roles, index),
-            Role::Frame | Role::PythonFrame | Role::Note => settle_frame(lines, roles, index),
+            Role::Frame | Role::PythonFrame | Role::Note => {
+                settle_frame(lines, roles, index, readings[index])
+            }
             Role::Statement => settle_listing(lines, roles, index),
-            Role::Title if is_in_library(lines[index].text) => roles[index] = Role::Noise,
+            Role::Title if readings[index].is_in_library => roles[index] = Role::Noise,
             _ => {}
         }
     }
@@ -30,12 +28,6 @@ pub(super) fn settle(lines: &[Line], roles: &mut [Role]) {
         }
     }
     fold_group_titles(lines, roles);
-}
-
-fn is_in_library(text: &str) -> bool {
-    static MARKS: LazyLock<AhoCorasick> =
-        LazyLock::new(|| AhoCorasick::new(LIBRARY_MARKS).expect("the marks are few"));
-    MARKS.is_match(text)
 }
 
 fn is_caret(line: &Line) -> bool {
@@ -81,8 +73,8 @@ fn settle_mention_list(lines: &[Line], roles: &mut [Role], heading: usize) {
 }
 
 /// The lines that belong to a frame are folded with it if it is a library's.
-fn settle_frame(lines: &[Line], roles: &mut [Role], frame: usize) {
-    let is_own = !is_in_library(lines[frame].text);
+fn settle_frame(lines: &[Line], roles: &mut [Role], frame: usize, reading: Reading) {
+    let is_own = !reading.is_in_library;
     let attached = if is_own { Role::Detail } else { Role::Noise };
     if frame > 0 && roles[frame - 1] == Role::Function {
         roles[frame - 1] = attached;

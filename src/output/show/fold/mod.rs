@@ -15,8 +15,8 @@ mod tools;
 
 use causes::Novelty;
 use fingerprint::Fingerprint;
-use recognise::PatternIndex;
 pub(super) use recognise::Patterns;
+use recognise::Reading;
 use report::Report;
 use role::Role;
 
@@ -26,7 +26,7 @@ pub(super) struct Analysis<'a> {
     lines: &'a [Line<'a>],
     status: Status,
     roles: Vec<Role>,
-    matched: Vec<PatternIndex>,
+    readings: Vec<Reading>,
     reports: Vec<Report>,
     novelties: Vec<Novelty>,
 }
@@ -34,9 +34,9 @@ pub(super) struct Analysis<'a> {
 impl<'a> Analysis<'a> {
     /// `None` for a text that only quotes a tool here and there, as a manual or a source file may.
     pub fn of(lines: &'a [Line<'a>], patterns: &Patterns, status: Status) -> Option<Self> {
-        let classified = lines.iter().map(|line| patterns.classify(line.text));
-        let (mut roles, matched): (Vec<_>, Vec<_>) = classified.unzip();
-        context::settle(lines, &mut roles);
+        let readings = patterns.read(lines);
+        let mut roles: Vec<Role> = readings.iter().map(|reading| reading.role).collect();
+        context::settle(lines, &readings, &mut roles);
         if status == Status::Passed && is_mostly_unknown(&roles) {
             return None;
         }
@@ -50,7 +50,7 @@ impl<'a> Analysis<'a> {
             lines,
             status,
             roles,
-            matched,
+            readings,
             reports,
             novelties,
         })
