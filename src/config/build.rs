@@ -75,7 +75,7 @@ impl Builder {
 
     pub fn build(&mut self, source: Source, main: Document, included: Vec<Document>) -> Snapshot {
         self.note_rejected_parts();
-        let file = self.top_level(&main);
+        let mut file = self.top_level(&main);
         let top = Arc::new(self.layer(file.settings, &main, main.folder(), "", None));
         let base = if top.settings.working_directory.is_some() {
             &top.folder
@@ -104,7 +104,10 @@ impl Builder {
         for command in &commands {
             rules::smoke(command, &mut self.problems);
         }
-        if let Some(gemini) = &file.gemini {
+        if let Some(gemini) = &mut file.gemini {
+            for name in gemini.ask_commands.iter_mut().flatten() {
+                *name = served_name(name);
+            }
             rules::gemini(gemini, &self.names, &mut self.problems);
         }
         let checkout = Checkout::around(&top.folder);
