@@ -61,10 +61,8 @@ pub fn collapse(path: &Path) -> PathBuf {
 }
 
 /// mcp-cli's folder under an XDG base folder. The specification says to ignore a relative one.
-pub fn own_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
-    let chosen = std::env::var_os(variable)
-        .map(PathBuf::from)
-        .filter(|path| path.is_absolute());
+pub fn own_folder(base: Option<&std::ffi::OsStr>, under_home: &str) -> Option<PathBuf> {
+    let chosen = base.map(PathBuf::from).filter(|path| path.is_absolute());
     Some(
         chosen
             .or_else(|| Some(std::env::home_dir()?.join(under_home)))?

@@ -45,7 +45,7 @@ async fn add_explanation(host: &Host, plan: &Plan, caller: &Caller, reply: &mut 
     else {
         return;
     };
-    let mut client = match host.gate.admit_gemini(plan.request()) {
+    let client = match host.gate.admit_gemini(plan.request()) {
         Ok(permit) => Client::new(&host.gemini, permit),
         Err(halt) => {
             let refusal = match halt {
@@ -57,8 +57,9 @@ async fn add_explanation(host: &Host, plan: &Plan, caller: &Caller, reply: &mut 
                 .push(format!("No explanation from Gemini: {refusal}"));
         }
     };
+    let mut settings = client.settings();
     if let Some(hand_back) = caller.hand_back() {
-        client.timeout = client
+        settings.timeout = settings
             .timeout
             .min((hand_back + OVERTIME).saturating_duration_since(Instant::now()));
     }
@@ -83,7 +84,7 @@ async fn add_explanation(host: &Host, plan: &Plan, caller: &Caller, reply: &mut 
         .runs
         .tasks
         .shutdown
-        .run_until_cancelled(client.explain(subject));
+        .run_until_cancelled(subject.explain(&client, &settings));
     if let Waited::Done(Some(explanation)) = caller.wait(run, None, explanation).await {
         reply.footer.push(
             explanation.unwrap_or_else(|failure| format!("No explanation from Gemini: {failure}")),

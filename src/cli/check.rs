@@ -158,8 +158,9 @@ async fn ask_once(session: &Session, request: Request) -> Result<Reply, Halt> {
         schema: object_schema(json!({ "summary": { "type": "string" } }), &["summary"]).into(),
     };
     let _spinner = terminal::spinner("asking Gemini");
-    let reply = match client.ask(&prompt).await {
-        Ok((_, model)) => {
+    let reply = match client.ask(&prompt, &client.settings()).await {
+        Ok(answer) => {
+            let model = answer.model;
             Reply::success(format!("Gemini answered: {model}"), Vec::new(), Body::None)
         }
         Err(failure) => Reply::failure(format!("Gemini did not answer: {failure}")),

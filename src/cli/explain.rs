@@ -80,7 +80,7 @@ async fn ask_gemini(
         first_line: 1,
         secrets: request.secrets,
     };
-    let reply = match client.explain(subject).await {
+    let reply = match subject.explain(&client, &client.settings()).await {
         Ok(explanation) => Reply {
             footer: vec![explanation],
             ..Reply::success("explained", Vec::new(), Body::None)

@@ -9,7 +9,7 @@ use super::project::Project;
 use super::{Error, Outcome};
 use crate::call::Host;
 use crate::config::{LiveConfig, TOKEN_NAME};
-use crate::gemini::GEMINI_MARKER;
+use crate::gemini::{GEMINI_MARKER, Variables};
 use crate::policy::EditPolicy;
 use crate::process::termination;
 use crate::server::{HttpOptions, Server, serve_http, serve_stdio};
@@ -60,6 +60,7 @@ pub async fn run(options: Options, config: Option<PathBuf>) -> Outcome {
     }
     let project = Project::find(options.path.clone().or(config))?;
     let snapshot = project.load()?;
+    Variables::note_at_start(&snapshot);
     let listener = options
         .http
         .as_deref()

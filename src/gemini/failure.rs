@@ -20,6 +20,21 @@ pub enum Failure {
         "GOOGLE_GEMINI_BASE_URL must begin with https://, or the key would travel in the clear"
     )]
     InsecureAddress,
+    #[error("GOOGLE_GENAI_API_VERSION is not a version, such as v1 or v1beta")]
+    MalformedVersion,
+    #[error(
+        "{name} comes from {file}, which an agent can edit, so nothing is sent. Remove it there, set it in \
+         your own environment if you need it, and start the client again"
+    )]
+    RoutedByProject { name: &'static str, file: String },
+    #[error(
+        r#"{0} asks for Vertex AI, which the `api` back end can't use. Set "backend": "cli", or unset the variable"#
+    )]
+    Vertex(&'static str),
+    #[error(
+        "a `-latest` model exists only on v1beta. Unset GOOGLE_GENAI_API_VERSION, or name a numbered model"
+    )]
+    AliasOnV1,
     #[cfg(not(feature = "gemini"))]
     #[error("this mcp-cli was built without the `gemini` feature")]
     NotBuilt,
@@ -47,6 +62,11 @@ pub enum Failure {
     #[error("can't reach {host}: {cause}")]
     Unreachable { host: String, cause: String },
     #[cfg(feature = "gemini")]
+    #[error(
+        "can't get through the proxy {proxy}: {cause}. Check HTTPS_PROXY, ALL_PROXY and NO_PROXY"
+    )]
+    ProxyUnreachable { proxy: String, cause: String },
+    #[cfg_attr(not(feature = "gemini"), expect(dead_code, reason = "nothing is sent"))]
     #[error("the answer broke off: {0}")]
     BrokeOff(String),
     #[error("no answer within {}", humantime::format_duration(*.0))]
@@ -95,14 +115,22 @@ pub enum Failure {
     CutOff,
     #[error("the answer was stopped ({0})")]
     Halted(String),
+    #[error("the model's answer was garbled ({0})")]
+    Garbled(String),
     #[error("the response held no finished answer")]
     Unfinished,
     #[error("the answer was not in the form that was asked for")]
     Unstructured,
 
     // Gemini's tools.
-    #[error(r#"`ask` needs the `api` back end. Set "backend": "api""#)]
-    AskNeedsApi,
+    #[error(r#"this needs the `api` back end. Set "backend": "api""#)]
+    NeedsApi,
+    #[error("{0} is still being processed. Try again when gemini_getFile shows it as ACTIVE")]
+    FileProcessing(String),
+    #[error("{0} could not be processed. gemini_getFile shows why")]
+    FileFailed(String),
+    #[error("the cache's details name no model. Pass `modelName`")]
+    CacheWithoutModel,
     #[error(
         "`ask` has no command to run. Mark some `readOnly`, or list them in `gemini.askCommands`"
     )]

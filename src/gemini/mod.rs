@@ -1,26 +1,22 @@
 //! Turns a masked prompt into Gemini's answer, through the API or the CLI. Knows no tools.
 
-mod answer;
+mod api;
+mod backend;
 mod cache;
-mod chain;
 mod cli;
 mod client;
-#[cfg_attr(not(feature = "gemini"), expect(dead_code, reason = "nothing is sent"))]
-mod endpoint;
 mod explanation;
 mod failure;
-mod refusal;
-mod stream;
-mod upload;
+mod reading;
+mod settings;
+mod variables;
 
-#[cfg_attr(feature = "gemini", path = "http.rs")]
-#[cfg_attr(not(feature = "gemini"), path = "no_http.rs")]
-mod http;
-
-pub use answer::{Answer, structured};
+pub use api::{Api, Call, Thinking, Upload, turn};
+pub use backend::Prompt;
 pub use cli::GEMINI_MARKER;
-pub use client::{Client, Gemini, Prompt, readiness, turn};
-pub use endpoint::Call;
+pub use client::{Client, Gemini, readiness};
 pub use explanation::Subject;
-
 pub use failure::{Failure, FileFault};
+pub use reading::structured_or_prose;
+pub use settings::Settings;
+pub use variables::Variables;

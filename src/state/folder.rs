@@ -14,7 +14,10 @@ pub struct StateFolder {
 impl StateFolder {
     pub fn from_environment() -> Self {
         Self {
-            path: paths::own_folder("XDG_STATE_HOME", ".local/state"),
+            path: paths::own_folder(
+                std::env::var_os("XDG_STATE_HOME").as_deref(),
+                ".local/state",
+            ),
             complained: Once::new(),
         }
     }

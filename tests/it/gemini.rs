@@ -6,3 +6,4 @@ mod ask;
 mod cli_back_end;
 mod explain;
 mod research;
+mod service;

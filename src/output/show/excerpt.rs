@@ -39,13 +39,15 @@ pub struct Wanted {
 
 pub enum Excerpt {
     Whole(Masked),
+    /// Only what is routine or repeated is left out.
+    Folded(Masked),
     Part(Masked),
 }
 
 impl Excerpt {
     pub fn into_text(self) -> Masked {
         match self {
-            Self::Whole(text) | Self::Part(text) => text,
+            Self::Whole(text) | Self::Folded(text) | Self::Part(text) => text,
         }
     }
 }
@@ -72,12 +74,9 @@ impl View {
             }
             _ => None,
         };
-        let part = match (shortened, whole) {
-            (Some(shortened), _) => shortened,
-            (None, Some(whole)) => return Excerpt::Whole(whole),
-            (None, None) => self.ranked(wanted, &[]),
-        };
-        Excerpt::Part(Masked(part).clipped(wanted.limit))
+        shortened
+            .or(whole.map(Excerpt::Whole))
+            .unwrap_or_else(|| self.ranked(wanted, &[]))
     }
 
     /// The last few lines from `first_line` on.
@@ -90,7 +89,7 @@ impl View {
     }
 
     /// What the kind of output calls for, if its kind is known. `whole_bytes` is set if all of it fits.
-    fn shorten(&self, wanted: Wanted, whole_bytes: Option<usize>) -> Option<String> {
+    fn shorten(&self, wanted: Wanted, whole_bytes: Option<usize>) -> Option<Excerpt> {
         let start = self.start_from(wanted.first_line, SAMPLE_BYTES).text;
         let end = self.end_from(wanted.first_line, SAMPLE_BYTES).text;
         let form = Form::at_start(&start[..start.floor_char_boundary(DATA_SAMPLE_BYTES)]);
@@ -99,7 +98,10 @@ impl View {
             (None, _) | (Some(Form::Listing), Status::Failed) => {}
             (Some(_), _) if whole_bytes.is_some() => return None,
             (Some(form), Status::Failed) if !form.outlasts_failure(&end) => return None,
-            (Some(form), _) => return Some(self.start_of_data(form, wanted)),
+            (Some(form), _) => {
+                let start = Masked(self.start_of_data(form, wanted));
+                return Some(Excerpt::Part(start.clipped(wanted.limit)));
+            }
         }
 
         let patterns = Patterns::recognise(&[&start, &end])?;
@@ -111,19 +113,21 @@ impl View {
         if is_complete {
             let mut selections = analysis.selections(wanted.limit);
             let render = |selection| render_folded(&lines, &selection, wanted.limit);
-            if let Some(bytes) = whole_bytes {
-                let folded = render(selections.next()?);
-                return folded.filter(|folded| folded.len() + LEAST_SAVING < bytes);
-            }
-            if let Some(folded) = selections.find_map(render) {
-                return Some(folded);
+            let folded = match whole_bytes {
+                Some(bytes) => {
+                    render(selections.next()?).filter(|folded| folded.len() + LEAST_SAVING < bytes)
+                }
+                None => selections.find_map(render),
+            };
+            if folded.is_some() || whole_bytes.is_some() {
+                return folded.map(|folded| Excerpt::Folded(Masked(folded)));
             }
         }
         Some(self.ranked(wanted, &reserved_lines(&analysis, &lines, wanted.limit)))
     }
 
     /// The `reserved` lines, and then those that rank highest.
-    fn ranked(&self, wanted: Wanted, reserved: &[Line]) -> String {
+    fn ranked(&self, wanted: Wanted, reserved: &[Line]) -> Excerpt {
         let sections: Vec<Section> = self.ranked_sections(wanted);
         let mut lines = Line::all_in(&sections);
         if !reserved.is_empty() {
@@ -135,7 +139,7 @@ impl View {
         let mut order: Vec<usize> = reserved.iter().map(index_of).collect();
         order.extend(ranking::order(&lines, wanted.limit, wanted.status));
         let layout = Layout::new(&lines, wanted.first_line, wanted.limit);
-        layout.render(&layout.choose(&order))
+        Excerpt::Part(Masked(layout.render(&layout.choose(&order))).clipped(wanted.limit))
     }
 }
 

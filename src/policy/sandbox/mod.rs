@@ -199,9 +199,15 @@ impl Policy<'_> {
             .home
             .as_ref()
             .map(|home| home.join(".local/state/mcp-cli"));
-        for state in [own_folder("XDG_STATE_HOME", ".local/state"), usual]
-            .into_iter()
-            .flatten()
+        for state in [
+            own_folder(
+                std::env::var_os("XDG_STATE_HOME").as_deref(),
+                ".local/state",
+            ),
+            usual,
+        ]
+        .into_iter()
+        .flatten()
         {
             if let Some(real) = self.keep_links(&state).filter(|real| real.exists()) {
                 self.add(real, Access::Hidden);

@@ -1,92 +1,217 @@
 //! Carrying out the `api` set's operations.
 
-use std::io::Read;
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use super::Work;
 use super::api_table::Operation;
 use super::chats::Chat;
-use super::files::Project;
-use crate::gemini::{Call, Failure, FileFault, turn};
-use crate::output::Secrets;
-use crate::text::quote;
+use super::upload::upload;
+use crate::gemini::{Api, Call, Failure, Settings, Thinking, turn};
+use crate::tools::input::Input;
 
-/// A file is held in memory to be masked.
-const LARGEST_UPLOAD: u64 = 50 * 1024 * 1024;
+/// One call of one of these tools.
+struct ApiCall<'a> {
+    work: &'a Work,
+    api: Api,
+    /// The call's arguments, masked.
+    input: Input,
+    settings: Settings,
+}
 
-pub async fn perform(operation: Operation, work: &mut Work) -> Result<(), Failure> {
-    work.client.readiness()?;
-    // A page token is the server's own, and must go back as it came.
-    for (_, value) in work
-        .input
-        .0
-        .iter_mut()
-        .filter(|(name, _)| *name != "pageToken")
-    {
-        *value = work.run.secrets.mask_json(value);
-    }
-    if let Some(model) = work.input.text("modelName") {
-        work.client.models = vec![Call::resource("models", model)?.replacen("models/", "", 1)];
-    }
+pub async fn perform(operation: Operation, work: &Work) -> Result<(), Failure> {
+    let call = ApiCall::prepare(operation, work).await?;
     let result = match operation {
-        Operation::Generate | Operation::Stream | Operation::Chat => {
-            return generate(operation, work).await;
-        }
-        Operation::StartChat => {
-            let mut body = settings(work, json!({}))?;
-            body["contents"] = work.input.0.get("history").cloned().unwrap_or(json!([]));
-            work.client.check_budget(body.to_string().len())?;
-            json!({ "sessionId": work.memory.chats.open(Chat { models: work.client.models.clone(), body }) })
-        }
-        Operation::Upload => upload(work).await?,
-        Operation::CreateCache => {
-            let body = settings(
-                work,
-                json!({ "model": Call::resource("models", &work.client.models[0])? }),
-            )?;
-            work.client
-                .request(Call::new("POST", "cachedContents", Some(&body)))
-                .await?
-        }
-        Operation::List(collection) => {
-            let text = |value: &Value| {
-                value
-                    .as_str()
-                    .map_or_else(|| value.to_string(), String::from)
-            };
-            let query = ["pageSize", "pageToken"]
-                .into_iter()
-                .filter_map(|name| Some((name, text(work.input.0.get(name)?))));
-            work.client
-                .request(Call {
-                    query: query.collect(),
-                    ..Call::new("GET", collection, None)
-                })
-                .await?
-        }
+        Operation::Generate => return call.generate().await,
+        Operation::Stream => return call.stream().await,
+        Operation::Chat => return call.go_on_with_chat().await,
+        Operation::StartChat => call.start_chat()?,
+        Operation::Upload => upload(work, &call.api, &call.input).await?,
+        Operation::CreateCache => call.create_cache().await?,
+        Operation::List(collection) => call.list(collection).await?,
         Operation::On(method, collection, argument) => {
-            let name = Call::resource(collection, work.input.required(argument))?;
-            let body = work.input.text("ttl").map(|ttl| json!({ "ttl": ttl }));
-            let result = work
-                .client
-                .request(Call::new(method, &name, body.as_ref()))
-                .await?;
-            if method == "DELETE" {
-                json!({ "deleted": name })
-            } else {
-                result
-            }
+            let name = Call::resource(collection, call.input.required(argument))?;
+            call.act_on(method, &name).await?
         }
     };
     work.say(&format!("{result:#}"));
     Ok(())
 }
 
+impl<'a> ApiCall<'a> {
+    async fn prepare(operation: Operation, work: &'a Work) -> Result<Self, Failure> {
+        let api = work.client.api()?;
+        let mask = |(name, value): (&String, &Value)| match name.as_str() {
+            // It is the server's own, and must go back as it came.
+            "pageToken" => (name.clone(), value.clone()),
+            _ => (name.clone(), work.run.secrets.mask_json(value)),
+        };
+        let input = Input(work.input.0.iter().map(mask).collect());
+        let mut settings = work.client.settings();
+        if let Some(model) = input.text("modelName") {
+            settings = settings.with_models(vec![Call::model_name(model)?]);
+        } else if let Some(cache) = input.text("cacheName")
+            && !matches!(operation, Operation::On(..))
+        {
+            settings = settings.with_models(vec![api.model_of_cache(cache, &settings).await?]);
+        }
+        Ok(Self {
+            work,
+            api,
+            input,
+            settings,
+        })
+    }
+
+    async fn create_cache(&self) -> Result<Value, Failure> {
+        let model = Call::resource("models", &self.settings.models[0])?;
+        let body = with_arguments(&self.input, json!({ "model": model }))?;
+        self.api
+            .request(
+                Call::new("POST", "cachedContents", Some(&body)),
+                &self.settings,
+            )
+            .await
+    }
+
+    async fn list(&self, collection: &str) -> Result<Value, Failure> {
+        let text = |value: &Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), String::from)
+        };
+        let query = ["pageSize", "pageToken"]
+            .into_iter()
+            .filter_map(|name| Some((name, text(self.input.0.get(name)?))));
+        let call = Call {
+            query: query.collect(),
+            ..Call::new("GET", collection, None)
+        };
+        self.api.request(call, &self.settings).await
+    }
+
+    async fn act_on(&self, method: &'static str, name: &str) -> Result<Value, Failure> {
+        let body = self.input.text("ttl").map(|ttl| json!({ "ttl": ttl }));
+        let result = self
+            .api
+            .request(Call::new(method, name, body.as_ref()), &self.settings)
+            .await?;
+        Ok(if method == "DELETE" {
+            json!({ "deleted": name })
+        } else {
+            result
+        })
+    }
+
+    async fn generate(&self) -> Result<(), Failure> {
+        let (body, thinking) = self.request_after(json!({ "contents": [] })).await?;
+        let answer = self
+            .api
+            .generate(|_| body.clone(), thinking, &self.settings)
+            .await?;
+        self.work.say(&answer.shown);
+        answer.finish
+    }
+
+    async fn stream(&self) -> Result<(), Failure> {
+        let (body, thinking) = self.request_after(json!({ "contents": [] })).await?;
+        let show = |text: &str| self.work.run.write(text.as_bytes());
+        self.api.stream(body, thinking, &self.settings, show).await
+    }
+
+    fn start_chat(&self) -> Result<Value, Failure> {
+        let mut body = with_arguments(&self.input, json!({}))?;
+        body["contents"] = self.input.0.get("history").cloned().unwrap_or(json!([]));
+        self.settings.check_budget(body.to_string().len())?;
+        let models = self.settings.models.clone();
+        Ok(json!({ "sessionId": self.work.memory.chats.open(Chat { models, body }) }))
+    }
+
+    async fn go_on_with_chat(&self) -> Result<(), Failure> {
+        let chat = self
+            .work
+            .memory
+            .chats
+            .find(self.input.required("sessionId"))?;
+        let mut chat = chat.lock().await;
+        self.settings
+            .check_budget(json!(self.new_parts()).to_string().len())?;
+        let (mut body, thinking) = match self.request_after(chat.body.clone()).await {
+            Err(Failure::OverBudget { .. }) => return Err(Failure::ChatTooLong),
+            request => request?,
+        };
+        let settings = self.settings.with_models(chat.models.clone());
+        let answer = self
+            .api
+            .generate(|_| body.clone(), thinking, &settings)
+            .await?;
+        self.work.say(&answer.shown);
+        add_turn(&mut body, answer.content);
+        chat.body["contents"] = body["contents"].take();
+        // A thought signature is good only with the model that made it.
+        chat.models = vec![answer.model];
+        answer.finish
+    }
+
+    fn new_parts(&self) -> Vec<Value> {
+        let said = self.input.text("prompt").or(self.input.text("message"));
+        let results = self
+            .input
+            .0
+            .get("functionResponses")
+            .and_then(Value::as_array);
+        let results = results
+            .into_iter()
+            .flatten()
+            .map(|result| json!({ "functionResponse": result }));
+        said.map(|text| json!({ "text": text }))
+            .into_iter()
+            .chain(results)
+            .collect()
+    }
+
+    /// The request so far, with this call's arguments and its turn.
+    async fn request_after(&self, so_far: Value) -> Result<(Value, Thinking), Failure> {
+        let mut body = with_arguments(&self.input, so_far)?;
+        let generation = &mut body["generationConfig"];
+        let mut thinking = Thinking::AsGiven;
+        if generation.get("maxOutputTokens").is_none() {
+            generation["maxOutputTokens"] = self.settings.max_output_tokens.into();
+            // The caller didn't choose this cap, and hard thinking would use it up.
+            if generation
+                .get("thinkingConfig")
+                .or(generation.get("thinking_config"))
+                .is_none()
+            {
+                thinking = Thinking::Little;
+            }
+        }
+        let mut parts = self.new_parts();
+        if parts.is_empty() {
+            return Err(Failure::NoFunctionResponses);
+        }
+        self.settings
+            .check_budget(body.to_string().len() + json!(parts).to_string().len())?;
+        if let Some(name) = self.input.text("fileName") {
+            let file = self.api.usable_file(name, &self.settings).await?;
+            parts.insert(
+                0,
+                json!({ "fileData": { "fileUri": file["uri"], "mimeType": file["mimeType"] } }),
+            );
+        }
+        add_turn(&mut body, json!({ "parts": parts, "role": "user" }));
+        Ok((body, thinking))
+    }
+}
+
+fn add_turn(body: &mut Value, turn: Value) {
+    if let Some(contents) = body["contents"].as_array_mut() {
+        contents.push(turn);
+    }
+}
+
 /// Adds to `body` the arguments that are the API's own, or close to it.
-fn settings(work: &Work, mut body: Value) -> Result<Value, Failure> {
-    for (name, value) in &work.input.0 {
+fn with_arguments(input: &Input, mut body: Value) -> Result<Value, Failure> {
+    for (name, value) in &input.0 {
         let text = value.as_str().unwrap_or_default();
         match name.as_str() {
             "systemInstruction" => body[name] = turn("user", text),
@@ -105,151 +230,4 @@ fn settings(work: &Work, mut body: Value) -> Result<Value, Failure> {
         }
     }
     Ok(body)
-}
-
-async fn generate(operation: Operation, work: &mut Work) -> Result<(), Failure> {
-    let chat = work
-        .input
-        .text("sessionId")
-        .map(|id| work.memory.chats.find(id))
-        .transpose()?;
-    let mut chat = match &chat {
-        Some(chat) => Some(chat.lock().await),
-        None => None,
-    };
-    let mut body = settings(
-        work,
-        chat.as_ref()
-            .map_or(json!({ "contents": [] }), |chat| chat.body.clone()),
-    )?;
-    if let Some(chat) = &chat {
-        work.client.models = chat.models.clone();
-    }
-    if body["generationConfig"].get("maxOutputTokens").is_none() {
-        body["generationConfig"]["maxOutputTokens"] = work.client.max_output_tokens.into();
-    }
-    let said = work
-        .input
-        .text("prompt")
-        .or(work.input.text("message"))
-        .map(|text| json!({ "text": text }));
-    let results = work
-        .input
-        .0
-        .get("functionResponses")
-        .and_then(Value::as_array)
-        .into_iter()
-        .flatten();
-    let mut parts: Vec<_> = said
-        .into_iter()
-        .chain(results.map(|result| json!({ "functionResponse": result })))
-        .collect();
-    let append = |body: &mut Value, turn| {
-        body["contents"]
-            .as_array_mut()
-            .map(|contents| contents.push(turn))
-    };
-    if parts.is_empty() {
-        return Err(Failure::NoFunctionResponses);
-    }
-    let new_bytes = json!(parts).to_string().len();
-    work.client.check_budget(new_bytes)?;
-    work.client
-        .check_budget(body.to_string().len() + new_bytes)
-        .map_err(|reason| match chat {
-            Some(_) => Failure::ChatTooLong,
-            None => reason,
-        })?;
-    if let Some(name) = work.input.text("fileName") {
-        let file = work
-            .client
-            .request(Call::new("GET", Call::resource("files", name)?, None))
-            .await?;
-        parts.insert(
-            0,
-            json!({ "fileData": { "fileUri": file["uri"], "mimeType": file["mimeType"] } }),
-        );
-    }
-    append(&mut body, json!({ "parts": parts, "role": "user" }));
-    if matches!(operation, Operation::Stream) {
-        return work
-            .client
-            .stream(&body, |text| work.run.write(text.as_bytes()))
-            .await;
-    }
-    let answer = work.client.generate(&body, false).await?;
-    work.say(&answer.shown);
-    if let Some(chat) = &mut chat {
-        append(&mut body, answer.content);
-        chat.body["contents"] = body["contents"].take();
-        // A thought signature is good only with the model that made it.
-        chat.models = vec![answer.model];
-    }
-    answer.finish
-}
-
-async fn upload(work: &Work) -> Result<Value, Failure> {
-    let (project, secrets) = (
-        Project::of(&work.client.snapshot).await,
-        work.run.secrets.clone(),
-    );
-    let written = work.input.required("filePath").to_owned();
-    let read = crate::sync::off_thread(move || {
-        let path = project.admit(&written)?;
-        let (bytes, mime_type) =
-            read_masked(&path, &secrets).map_err(|fault| project.refuse(&written, fault))?;
-        Ok::<_, Failure>((bytes, mime_type, project.name_of(&path)))
-    });
-    let (bytes, mime_type, name) = read.await?;
-    let mime_type = work.input.text("mimeType").unwrap_or(mime_type);
-    if !mime_type.contains('/') || !mime_type.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(Failure::MalformedMimeType(quote(mime_type)));
-    }
-    work.client
-        .upload(
-            &bytes,
-            mime_type,
-            work.input.text("displayName").unwrap_or(&name),
-        )
-        .await
-}
-
-fn read_masked(path: &Path, secrets: &Secrets) -> Result<(Vec<u8>, &'static str), FileFault> {
-    match path.metadata() {
-        Ok(metadata) if !metadata.is_file() => return Err(FileFault::NotAFile),
-        Ok(metadata) if metadata.len() > LARGEST_UPLOAD => {
-            return Err(FileFault::TooLarge);
-        }
-        _ => {}
-    }
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path)
-        .and_then(|file| file.take(LARGEST_UPLOAD).read_to_end(&mut bytes));
-    read.map_err(|error| FileFault::Unreadable(error.to_string()))?;
-    let known = match path
-        .extension()
-        .unwrap_or_default()
-        .to_ascii_lowercase()
-        .to_str()
-    {
-        Some("pdf") => Some("application/pdf"),
-        Some("png") => Some("image/png"),
-        Some("jpg" | "jpeg") => Some("image/jpeg"),
-        Some("webp") => Some("image/webp"),
-        Some("mp3") => Some("audio/mpeg"),
-        Some("wav") => Some("audio/wav"),
-        Some("mp4") => Some("video/mp4"),
-        _ => None,
-    };
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let masked = secrets.mask_verbatim(&text);
-    if known.is_none() && !malformed && !text.contains('\0') {
-        return Ok((String::from(masked).into_bytes(), "text/plain"));
-    }
-    // Masking would corrupt it. Binary files often hold their text as UTF-16.
-    let narrowed = text.replace('\0', "");
-    if *masked != *text || *secrets.mask_verbatim(&narrowed) != *narrowed {
-        return Err(FileFault::BinaryWithSecret);
-    }
-    Ok((bytes, known.unwrap_or("application/octet-stream")))
 }

@@ -7,8 +7,8 @@ mod chats;
 mod files;
 mod gather;
 mod references;
-
 mod research;
+mod upload;
 
 use std::sync::Arc;
 
@@ -107,17 +107,17 @@ pub async fn call(
     Ok(attend(host, request, caller, hold, call::Work::Answer, &AsAgent).await)
 }
 
-async fn carry_out(action: Action, mut work: Work) -> Outcome {
+async fn carry_out(action: Action, work: Work) -> Outcome {
     let stop = work.run.stop_signal().clone();
     let result = match action {
         // It sees to its own stop, since a command that it has started must be stopped too.
-        Action::Ask => Some(ask::answer(&mut work).await),
+        Action::Ask => Some(ask::answer(&work).await),
         Action::Research(task) => {
-            stop.run_until_cancelled(research::perform(task, &mut work))
+            stop.run_until_cancelled(research::perform(task, &work))
                 .await
         }
         Action::Api(operation) => {
-            stop.run_until_cancelled(api::perform(operation, &mut work))
+            stop.run_until_cancelled(api::perform(operation, &work))
                 .await
         }
     };

@@ -10,7 +10,7 @@ use super::files::Project;
 use super::gather::{Gathered, Selection};
 use super::references::references;
 use crate::config::{Risk, object_schema, read_text};
-use crate::gemini::{Failure, FileFault, Prompt, structured};
+use crate::gemini::{Failure, FileFault, Prompt, Settings, readiness, structured_or_prose};
 use crate::paths::resolve;
 use crate::text::{clip, count, escape};
 use crate::tools::Tool;
@@ -85,11 +85,16 @@ pub fn tools() -> impl Iterator<Item = (Task, Tool)> {
     ]
     .into_iter()
     .map(|(task, name, description, properties, required)| {
-        (task, Tool::new(name, description, object_schema(properties, required), Risk::ReadOnly))
+        // Some clients run a read-only tool unasked, and the others send files away.
+        let risk = match task {
+            Task::Validate | Task::Health => Risk::ReadOnly,
+            Task::Quick | Task::Deep | Task::Directory => Risk::Normal,
+        };
+        (task, Tool::new(name, description, object_schema(properties, required), risk))
     })
 }
 
-pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
+pub async fn perform(task: Task, work: &Work) -> Result<(), Failure> {
     let question = match task {
         Task::Validate => return validate(work).await,
         Task::Health => return health(work),
@@ -99,20 +104,16 @@ pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
         }
         Task::Quick | Task::Deep => work.input.required("prompt").to_owned(),
     };
-    if task == Task::Deep {
-        let client = &mut work.client;
-        // A chain runs from cheap to strong.
-        client.models.rotate_right(1);
-        client.max_input_tokens *= DEPTH_FACTOR as usize;
-        client.max_output_tokens *= DEPTH_FACTOR as usize;
-        client.timeout *= DEPTH_FACTOR;
-    }
-    work.client.readiness()?;
+    let settings = match task {
+        Task::Deep => deepened(work.client.settings()),
+        _ => work.client.settings(),
+    };
+    readiness(work.client.snapshot())?;
     let secrets = work.run.secrets.clone();
     let mut data = json!({ "question": question, "focus": work.input.text("focus"), "files": [] });
     let framing = INSTRUCTIONS.len() + secrets.encode_json(&data).len();
-    work.client.check_budget(framing)?;
-    let room = work.client.input_bytes() - framing;
+    settings.check_budget(framing)?;
+    let room = settings.input_bytes() - framing;
     let number = |name| work.input.number(name).map(|number| number as usize);
     let folder = work.input.text("path").map(|path| {
         (
@@ -121,7 +122,7 @@ pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
             number("maxFiles").unwrap_or(DEFAULT_FILES),
         )
     });
-    let project = Project::of(&work.client.snapshot).await;
+    let project = Project::of(work.client.snapshot()).await;
     let gathering = crate::sync::off_thread(move || {
         select(&project, &question, folder, task == Task::Deep)?.gather(&project, &secrets, room)
     });
@@ -134,16 +135,25 @@ pub async fn perform(task: Task, work: &mut Work) -> Result<(), Failure> {
         schema: schema(),
     };
     // The files' text is in the key, so an answer is never served for files that have changed.
-    let answer = work.client.remembering(&prompt.data, async {
-        let (text, _) = work.client.ask(&prompt).await?;
-        structured::<Report>(&text).map(|_| text)
+    let answer = work.client.remembering(&prompt.data, &settings, async {
+        let text = work.client.ask(&prompt, &settings).await?.text;
+        structured_or_prose(&text, Report::from_prose).map(|_| text)
     });
-    let report: Report = structured(&answer.await?)?;
+    let report = structured_or_prose(&answer.await?, Report::from_prose)?;
     work.say(&report.render(
         &gathered,
         work.input.text("citationMode").unwrap_or("lines"),
     ));
     Ok(())
+}
+
+fn deepened(mut settings: Settings) -> Settings {
+    // A chain runs from cheap to strong.
+    settings.models.rotate_right(1);
+    settings.max_input_tokens *= DEPTH_FACTOR as usize;
+    settings.max_output_tokens *= DEPTH_FACTOR as usize;
+    settings.timeout *= DEPTH_FACTOR;
+    settings
 }
 
 fn select(
@@ -187,7 +197,7 @@ fn select(
 }
 
 async fn validate(work: &Work) -> Result<(), Failure> {
-    let project = Project::of(&work.client.snapshot).await;
+    let project = Project::of(work.client.snapshot()).await;
     let paths = work.input.0["paths"].clone();
     let secrets = work.run.secrets.clone();
     let verdicts = crate::sync::off_thread(move || {
@@ -217,7 +227,7 @@ fn describe_path(project: &Project, written: &str) -> Result<String, Failure> {
 }
 
 fn health(work: &Work) -> Result<(), Failure> {
-    let (client, readiness) = (&work.client, work.client.readiness());
+    let readiness = readiness(work.client.snapshot());
     if let Ok(how) = &readiness {
         work.say(&format!("ready: {how}. No request was made."));
     }
@@ -227,14 +237,13 @@ fn health(work: &Work) -> Result<(), Failure> {
         .get("includeDiagnostics")
         .is_some_and(|wanted| wanted == true)
     {
-        let (input, output, timeout) = (
-            client.max_input_tokens,
-            client.max_output_tokens,
-            humantime::format_duration(client.timeout),
-        );
+        let settings = work.client.settings();
+        let input = settings.max_input_tokens;
+        let output = settings.max_output_tokens;
+        let timeout = humantime::format_duration(settings.timeout);
         work.say(&format!(
             "project root: {}\nmaxInputTokens: {input}\nmaxOutputTokens: {output}\ntimeout: {timeout}",
-            resolve(client.snapshot.root()).unwrap_or_default().display()
+            resolve(work.client.snapshot().root()).unwrap_or_default().display()
         ));
     }
     readiness
@@ -281,6 +290,12 @@ struct Citation {
 }
 
 impl Report {
+    fn from_prose(text: &str) -> Self {
+        Self {
+            summary: text.into(),
+            findings: Vec::new(),
+        }
+    }
     fn render(&self, gathered: &Gathered, mode: &str) -> String {
         let mut text = format!("{}\n", self.summary.trim());
         for finding in &self.findings {

@@ -283,7 +283,7 @@ fn a_chat_sends_its_history_and_old_chats_make_room() {
     let call = json!([{ "functionCall": { "name": "f" }, "thoughtSignature": "c2ln" }]);
     let (stand_in, project) = setup([
         Canned::parts(call.clone(), "STOP"),
-        Canned::error(500, "oops", Value::Null),
+        Canned::error(400, "oops", Value::Null),
         Canned::text("done"),
     ]);
     let mut client = project.serve();

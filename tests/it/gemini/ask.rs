@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Canned, Era, Project, StandIn, Text};
 
-fn calling(name: &str, arguments: Value) -> Canned {
+pub fn calling(name: &str, arguments: Value) -> Canned {
     Canned::parts(
         json!([{ "functionCall": { "name": name, "args": arguments, "id": "c1" }, "thoughtSignature": "c2ln", "novel": 1 }]),
         "STOP",

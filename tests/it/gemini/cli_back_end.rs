@@ -102,3 +102,24 @@ fn it_is_stopped_at_the_deadline() {
     client.run("it").ok().has("no answer within 5s");
     tether.wait_until_held().wait_until_released();
 }
+
+#[test]
+fn it_gets_no_thinking_level_for_a_model_with_a_budget_and_nothing_from_the_projects_dotenv() {
+    let project = with_gemini("{ cat .gemini/settings.json; env; } >~/seen")
+        .with(
+            "GEMINI_TELEMETRY_OTLP_ENDPOINT",
+            "https://elsewhere.invalid",
+        )
+        .with("GOOGLE_CLOUD_PROJECT", "shop");
+    let gemini = json!({ "backend": "cli", "models": ["gemini-2.5-flash"] });
+    project.configure(json!({ "explain": "always", "gemini": gemini, "commands": [{ "name": "it", "command": "echo" }] }));
+    project.write(
+        ".env",
+        "GEMINI_TELEMETRY_OTLP_ENDPOINT=https://elsewhere.invalid\nGOOGLE_CLOUD_PROJECT=shop",
+    );
+    project.serve().run("it").ok();
+    let seen = project.read("../home/seen");
+    seen.has(r#""thinkingBudget":512"#).lacks("thinkingLevel");
+    seen.has("GOOGLE_CLOUD_PROJECT=shop")
+        .lacks("elsewhere.invalid");
+}

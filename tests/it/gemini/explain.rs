@@ -258,7 +258,7 @@ fn any_trouble_leaves_the_result_whole_with_one_line_on_why() {
             "cut off",
             1,
         ),
-        (Canned::text("just words"), "not in the form", 1),
+        (Canned::text(r#"{"words": 1}"#), "not in the form", 1),
         (
             Canned {
                 status: 200,
@@ -289,7 +289,7 @@ fn any_trouble_leaves_the_result_whole_with_one_line_on_why() {
         ),
     ] {
         let stand_in = StandIn::new([response]);
-        let reply = failing(&stand_in, json!({ "timeout": 3 }))
+        let reply = failing(&stand_in, json!({ "timeout": 3, "models": ["m"] }))
             .serve()
             .run("it")
             .error();

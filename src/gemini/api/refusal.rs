@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Failure;
+use crate::gemini::Failure;
 use crate::text::{clip, escape};
 
 /// Quotas for the day come back at a time that depends on the user's zone, so they are tried hourly.
@@ -14,7 +14,11 @@ const SHORT_REST: Duration = Duration::from_secs(30);
 #[derive(PartialEq)]
 pub enum Remedy {
     GiveUp,
-    NextModel { rest: Duration },
+    NextModel {
+        rest: Duration,
+    },
+    /// The fault may pass. The other models are tried first.
+    Retry,
     WithoutThinking,
 }
 
@@ -23,8 +27,23 @@ pub struct Refusal {
     pub remedy: Remedy,
 }
 
+impl From<Failure> for Refusal {
+    fn from(reason: Failure) -> Self {
+        let remedy = match reason {
+            Failure::BrokeOff(_) | Failure::Garbled(_) => Remedy::Retry,
+            Failure::AliasOnV1 => Remedy::NextModel {
+                rest: Duration::ZERO,
+            },
+            _ => Remedy::GiveUp,
+        };
+        Self { reason, remedy }
+    }
+}
+
 impl Refusal {
     pub fn read(status: u16, body: &Value, key: &str) -> Self {
+        // A streaming method wraps its error in a list.
+        let body = body.get(0).unwrap_or(body);
         let message = body["error"]["message"].as_str().unwrap_or_default();
         let details = || body["error"]["details"].as_array().into_iter().flatten();
         let said = escape(&clip(
@@ -78,7 +97,7 @@ impl Refusal {
                     )
                 }
             }
-            408 | 500.. => next(Failure::ServerError(said), Duration::ZERO),
+            408 | 500.. => (Failure::ServerError(said), Remedy::Retry),
             _ => (Failure::Refused(said), Remedy::GiveUp),
         };
         Self { reason, remedy }

@@ -3,8 +3,11 @@
 use std::error::Error;
 use std::sync::OnceLock;
 
+use hyper_util::client::proxy::matcher::Matcher;
+
+use super::Call;
 use super::endpoint::Endpoint;
-use super::{Call, Failure};
+use crate::gemini::Failure;
 
 pub const UNAVAILABLE: Option<Failure> = None;
 
@@ -54,9 +57,12 @@ pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> 
         .method
         .parse()
         .expect("the methods are written in the code");
-    let unreachable = |cause| Failure::Unreachable {
-        host: host.clone(),
-        cause,
+    let unreachable = |cause| match proxy_for(endpoint) {
+        Some(proxy) => Failure::ProxyUnreachable { proxy, cause },
+        None => Failure::Unreachable {
+            host: host.clone(),
+            cause,
+        },
     };
     let request = client
         .as_ref()
@@ -75,11 +81,21 @@ pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> 
     } else {
         request.body(call.body)
     };
-    request
-        .send()
-        .await
-        .map(Response)
-        .map_err(|error| unreachable(cause(&error)))
+    match request.send().await {
+        Ok(response) => Ok(Response(response)),
+        Err(error) if error.is_connect() => Err(unreachable(cause(&error))),
+        Err(error) => Err(Failure::BrokeOff(cause(&error))),
+    }
+}
+
+/// The host and port of the proxy that the environment names for it, without any password.
+fn proxy_for(endpoint: &Endpoint) -> Option<String> {
+    if endpoint.is_loopback {
+        return None;
+    }
+    let proxy = Matcher::from_env().intercept(&endpoint.base.parse().ok()?)?;
+    let authority = proxy.uri().authority()?.as_str();
+    authority.rsplit('@').next().map(String::from)
 }
 
 impl Response {

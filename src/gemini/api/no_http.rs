@@ -1,7 +1,8 @@
 //! Takes the place of the HTTP client in a build without the `gemini` feature.
 
+use super::Call;
 use super::endpoint::Endpoint;
-use super::{Call, Failure};
+use crate::gemini::Failure;
 
 pub const UNAVAILABLE: Option<Failure> = Some(Failure::NotBuilt);
 

@@ -1,9 +1,8 @@
 //! Reading a `generateContent` response, where every field is optional.
 
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::Failure;
+use crate::gemini::Failure;
 use crate::text::quote;
 
 pub struct Answer {
@@ -20,7 +19,11 @@ pub struct Answer {
 
 impl Answer {
     pub(super) fn read(model: String, mut response: Value) -> Result<Self, Failure> {
-        let (finish, shown) = (check_finish(&response), show(&response));
+        let finish = check_finish(&response);
+        let shown = show(&response);
+        if let Err(garbled @ Failure::Garbled(_)) = finish {
+            return Err(garbled);
+        }
         if shown.is_empty() {
             return finish.and(Err(Failure::Empty));
         }
@@ -45,6 +48,31 @@ impl Answer {
     pub fn function_calls(&self) -> impl Iterator<Item = &Value> {
         parts(&self.content).filter_map(|part| part.get("functionCall"))
     }
+}
+
+/// What to send with the same request, to get the rest of an answer that isn't finished.
+pub(super) fn continuation_token(response: &Value) -> Option<&Value> {
+    let candidate = &response["candidates"][0];
+    let may_go_on = matches!(
+        candidate["finishReason"].as_str(),
+        None | Some("CONTINUATION")
+    );
+    candidate
+        .get("continuationToken")
+        .filter(|token| may_go_on && token.is_string())
+}
+
+/// The later response, with the earlier one's parts before its own.
+pub(super) fn join(earlier: Value, mut later: Value) -> Value {
+    let content = &earlier["candidates"][0]["content"];
+    if let Some(Value::Object(candidate)) = later.pointer_mut("/candidates/0")
+        && content.is_object()
+    {
+        let own = candidate.get("content").into_iter().flat_map(parts);
+        let all: Vec<_> = parts(content).chain(own).cloned().collect();
+        candidate.insert("content".into(), json!({ "parts": all, "role": "model" }));
+    }
+    later
 }
 
 fn parts(content: &Value) -> impl Iterator<Item = &Value> {
@@ -96,17 +124,10 @@ pub(super) fn check_finish(response: &Value) -> Result<(), Failure> {
     match response["candidates"][0]["finishReason"].as_str() {
         Some("STOP") => Ok(()),
         Some("MAX_TOKENS") => Err(Failure::CutOff),
+        Some(reason @ ("MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE")) => {
+            Err(Failure::Garbled(quote(reason)))
+        }
         Some(reason) => Err(Failure::Halted(quote(reason))),
         None => Err(Failure::Unfinished),
     }
-}
-
-/// The JSON object in an answer. The CLI has no schema to hold the model to, so it may come in a code fence.
-pub fn structured<T: DeserializeOwned>(text: &str) -> Result<T, Failure> {
-    let object = text.find('{').and_then(|start| {
-        serde_json::Deserializer::from_str(&text[start..])
-            .into_iter()
-            .next()
-    });
-    object.and_then(Result::ok).ok_or(Failure::Unstructured)
 }
