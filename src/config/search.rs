@@ -42,14 +42,13 @@ fn is_shared(folder: &Path) -> bool {
         .is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o002 != 0)
 }
 
-/// By default, every user can write to any folder outside the home folders.
 #[cfg(windows)]
 fn is_shared(folder: &Path) -> bool {
-    use crate::paths::{real_home, resolve};
-    let (Some(folder), Some(home)) = (resolve(folder), real_home()) else {
-        return true;
-    };
-    !folder.starts_with(home) || resolve(&std::env::temp_dir()) == Some(folder)
+    use crate::paths::resolve;
+    let mut shared = ["TEMP", "TMP", "PUBLIC", "ProgramData"]
+        .into_iter()
+        .filter_map(std::env::var_os);
+    folder.parent().is_none() || shared.any(|shared| resolve(Path::new(&shared)) == resolve(folder))
 }
 
 /// The config's folder, or for `.vscode/mcp-cli.json`, the parent of `.vscode`.

@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf, Prefix};
 
+use shell_words::quote;
+
 use super::refusal::Hazard;
 use crate::config::Command;
 use crate::process::{Dialect, Environment, find_program, is_batch_file, is_shell_word};
@@ -11,9 +13,6 @@ const CMD_ACTS_ON: [char; 11] = ['"', '%', '!', '^', '&', '|', '<', '>', ')', '\
 
 /// They name a device in any folder, and with any ending.
 const DEVICES: [&str; 6] = ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"];
-
-/// Has sh start a batch file that is named without its ending, as Windows' own shells do.
-const FIND_BATCH_FILES: &str = r#"command_not_found_handle() { for e in bat cmd; do if type -P "$1.$e" >/dev/null || [ -f "$1.$e" ]; then exec "$1.$e" "${@:2}"; fi; done; echo "$1: command not found" >&2; exit 127; }; "#;
 
 /// A second reading that a command's values get on their way to its programs.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +29,7 @@ impl Rereading {
         let dialect = command.dialect();
         if dialect == Dialect::Cmd
             || words.any(|word| is_batch_file(word) && !word.contains(['$', '*']))
-            || cfg!(windows) && starts_batch_file_by_bare_name(command, &environment())
+            || cfg!(windows) && !batch_files_by_bare_name(command, &environment()).is_empty()
         {
             Self::ByCmd
         } else if cfg!(windows) && dialect == Dialect::PowerShell {

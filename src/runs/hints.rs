@@ -7,14 +7,10 @@ use crate::process::{Exit, Launch};
 
 /// `waited` is how long the command waited for its turn.
 pub fn hints(ending: &Ending, launch: &Launch, waited: Duration) -> Vec<String> {
-    let has_backslash = launch
-        .words
-        .first()
-        .is_some_and(|script| script.contains('\\'));
     let lookup = match ending {
-        Ending::Exited(Exit::Code(127)) if cfg!(windows) && has_backslash => Some(
-            "A program was not found. If its path has `\\`, write `/`, as sh takes `\\` for an escape. \
-             Otherwise install it, or add its folder to `extraPath` in the config.",
+        Ending::Exited(Exit::Code(127)) if cfg!(windows) => Some(
+            "A program was not found. In a path, write `/` and not `\\`, and give a batch file its ending. \
+             Otherwise install the program, or add its folder to `extraPath` in the config.",
         ),
         Ending::Exited(Exit::Code(127)) => Some(
             "A program was not found. Install it, or add its folder to `extraPath` in the config.",

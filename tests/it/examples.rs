@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use crate::support::Project;
 
 /// What an example needs of the project that it is copied into.
@@ -12,7 +10,7 @@ const ABOUT_THIS_MACHINE: [&str; 4] = [
 
 #[test]
 fn every_example_and_the_projects_own_config_pass_check() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let root = std::env::current_dir().unwrap();
     let examples = root
         .join("examples")
         .read_dir()

@@ -55,7 +55,8 @@ fn assert_verbatim_and_marked(reply: &str, log: &str) {
 fn recorded_runs_get_their_saved_replies_which_are_complete_and_verbatim() {
     let mut replayer = Replayer::new(json!({}));
     for run in recorded() {
-        let mut reply = replayer.reply_to(&run.log, run.exit);
+        // How another exit code is worded depends on the system.
+        let mut reply = replayer.reply_to(&run.log, run.exit.min(1));
         assert_eq!(run.missing_from(&reply), [""; 0], "{}: {reply}", run.id);
         if reply.contains("run=") {
             assert_verbatim_and_marked(&reply, &run.log);
