@@ -24,6 +24,7 @@ mod install;
 mod layers;
 mod long_runs;
 mod masking;
+mod promises;
 mod protocol;
 mod questions;
 mod read_output;
