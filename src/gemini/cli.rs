@@ -97,7 +97,9 @@ impl Cli {
         let mut environment = self.environment.clone();
         environment.set("GEMINI_SYSTEM_MD", scratch.path().join("system.md"));
         // After an API error the CLI writes the prompt there.
-        environment.set("TMPDIR", scratch.path());
+        for name in ["TMPDIR", "TEMP", "TMP"] {
+            environment.set(name, scratch.path());
+        }
         environment.set("PWD", &workspace);
         // It falls back to other models by itself, so it is given one.
         let model = &settings.models[0];

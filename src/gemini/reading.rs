@@ -26,7 +26,12 @@ pub fn structured_or_prose<T: DeserializeOwned>(
         .trim();
     match structured(text) {
         Some(value) => Ok(value),
-        None if unfenced.is_empty() || unfenced.starts_with('{') => Err(Failure::Unstructured),
+        None if unfenced.is_empty()
+            || unfenced.starts_with('{')
+            || text.contains("\"summary\":") =>
+        {
+            Err(Failure::Unstructured)
+        }
         None => Ok(from_prose(text.trim())),
     }
 }

@@ -125,8 +125,10 @@ impl Guard<'_> {
     }
 
     fn is_no_option(&self, text: &str) -> Result<(), Hazard> {
+        if !self.is_option(text) {
+            return Ok(());
+        }
         match self.argument.kind {
-            _ if !self.is_option(text) => Ok(()),
             Kind::Path => Err(Hazard::PathAsOption),
             _ => Err(Hazard::Option),
         }
@@ -217,7 +219,7 @@ impl Guard<'_> {
         for path in self.readings(text) {
             let path = resolve(&path).ok_or(Hazard::LinkLoop)?;
             let inside = self.part_inside_project(&path).ok_or_else(outside)?;
-            if has_short_name(inside) {
+            if has_short_name(&path, inside) {
                 return Err(Hazard::Alias(self.quote(text)));
             }
             if self.is_in_store(&path) {

@@ -11,6 +11,10 @@ use crate::process::{Dialect, Environment, find_program, is_batch_file, is_shell
 /// cmd.exe acts on these after it has put a value into its line, and on the first three even in quotes.
 const CMD_ACTS_ON: [char; 11] = ['"', '%', '!', '^', '&', '|', '<', '>', ')', '\r', '\n'];
 
+const ONLY_READ_FILES: [&str; 9] = [
+    "cat", "echo", "git", "grep", "head", "ls", "rg", "tail", "wc",
+];
+
 /// They name a device in any folder, and with any ending.
 const DEVICES: [&str; 6] = ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"];
 
@@ -25,10 +29,9 @@ pub(super) enum Rereading {
 
 impl Rereading {
     pub fn of(command: &Command, environment: impl FnOnce() -> Environment) -> Self {
-        let mut words = command.script().pipelines.iter().flatten().flatten();
         let dialect = command.dialect();
         if dialect == Dialect::Cmd
-            || words.any(|word| is_batch_file(word) && !word.contains(['$', '*']))
+            || starts_cmd(command)
             || cfg!(windows) && !batch_files_by_bare_name(command, &environment()).is_empty()
         {
             Self::ByCmd
@@ -55,26 +58,66 @@ impl Rereading {
     }
 }
 
-/// The command's text, with whatever its shell needs to find programs as Windows does.
-pub(super) fn script_for(command: &Command, environment: &Environment) -> String {
-    let needs_help = cfg!(windows)
-        && command.dialect() == Dialect::Sh
-        && starts_batch_file_by_bare_name(command, environment);
-    let prefix = if needs_help { FIND_BATCH_FILES } else { "" };
-    format!("{prefix}{}", command.text)
+/// A program behind a variable counts by its ending, as in `"$PWD/build.bat"`.
+fn starts_cmd(command: &Command) -> bool {
+    let is_cmd = |word: &String| {
+        is_batch_file(word) || Dialect::of(Some(std::slice::from_ref(word))) == Dialect::Cmd
+    };
+    let mut stages = command.script().pipelines.iter().flatten();
+    stages.any(|words| match &words[..] {
+        [program, ..] if ONLY_READ_FILES.contains(&program.as_str()) => false,
+        // Any other program may start one of its words, as `env` and `timeout` do.
+        [program, rest @ ..] => {
+            is_cmd(program)
+                || rest
+                    .iter()
+                    .any(|word| is_batch_file(word) && !word.contains('*'))
+        }
+        [] => false,
+    })
 }
 
-fn starts_batch_file_by_bare_name(command: &Command, environment: &Environment) -> bool {
-    let is_sh = command.dialect() == Dialect::Sh;
-    let stages = command.script().pipelines.iter().flatten();
-    let programs = stages.filter_map(|words| words.first());
-    programs
-        .filter(|program| !is_shell_word(program) && !is_batch_file(program))
-        .filter_map(|program| find_program(program, environment.get("PATH"), command.folder()))
+/// The command's text. Git's sh doesn't take `tool` for `tool.cmd`, as Windows' own shells do, so where
+/// the text relies on that, sh is first told which file is meant.
+pub(super) fn script_for(command: &Command, environment: &Environment) -> String {
+    if !cfg!(windows) || command.dialect() != Dialect::Sh {
+        return command.text.clone();
+    }
+    let case = |(name, file): (&str, PathBuf)| {
+        let file = file.to_string_lossy().replace('\\', "/");
+        format!(r#"{}) shift; exec {} "$@";; "#, quote(name), quote(&file))
+    };
+    let cases: String = batch_files_by_bare_name(command, environment)
+        .into_iter()
+        .map(case)
+        .collect();
+    if cases.is_empty() {
+        return command.text.clone();
+    }
+    let otherwise = r#"echo "$1: command not found" >&2; exit 127"#;
+    format!(
+        "command_not_found_handle() {{ case $1 in {cases}esac; {otherwise}; }}; {}",
+        command.text
+    )
+}
+
+/// Each program that is named without an ending and is a batch file, with that file.
+fn batch_files_by_bare_name<'a>(
+    command: &'a Command,
+    environment: &Environment,
+) -> Vec<(&'a str, PathBuf)> {
+    let find = |name: &'a String| {
+        let file = find_program(name, environment.get("PATH"), command.folder())?;
         // sh prefers a script of the same name with no ending, as npm has.
-        .any(|file| {
-            is_batch_file(&file.to_string_lossy()) && !(is_sh && file.with_extension("").is_file())
-        })
+        let has_script = command.dialect() == Dialect::Sh && file.with_extension("").is_file();
+        (is_batch_file(&file.to_string_lossy()) && !has_script).then_some((name.as_str(), file))
+    };
+    let stages = command.script().pipelines.iter().flatten();
+    stages
+        .filter_map(|words| words.first())
+        .filter(|program| !is_shell_word(program) && !is_batch_file(program))
+        .filter_map(find)
+        .collect()
 }
 
 /// Git's sh writes `C:\work` as `/c/work`, and so may an agent that has read its output.
@@ -116,30 +159,28 @@ pub(super) fn has_alias(path: &Path) -> bool {
 }
 
 /// In a resolved path, the short name of a file that exists has given way to its long one.
-pub(super) fn has_short_name(resolved: &Path) -> bool {
+pub(super) fn has_short_name(resolved: &Path, inside_project: &Path) -> bool {
     let is_short_name = |name: &str| {
         let stem = name.split('.').next().unwrap_or(name);
         let number = stem.rsplit_once('~').map_or("", |(_, number)| number);
         stem.len() <= 8 && !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit())
     };
-    cfg!(windows)
-        && resolved
-            .iter()
-            .filter_map(|name| name.to_str())
-            .any(is_short_name)
+    let mut names = inside_project.iter().filter_map(|name| name.to_str());
+    cfg!(windows) && names.any(is_short_name) && !resolved.exists()
 }
 
 fn is_alias(name: &str) -> bool {
     let stem = name
-        .split('.')
+        .split(['.', ':'])
         .next()
         .unwrap_or(name)
         .trim_end()
         .to_ascii_uppercase();
-    let is_port = matches!(
-        stem.as_bytes(),
-        [b'C', b'O', b'M', b'1'..=b'9'] | [b'L', b'P', b'T', b'1'..=b'9']
-    );
+    let number = stem
+        .strip_prefix("COM")
+        .or(stem.strip_prefix("LPT"))
+        .unwrap_or("");
+    let is_port = number.chars().count() == 1 && "123456789¹²³".contains(number);
     // A colon after the file's own name, as in `test.py::case`, is a test runner's and names no stream.
     let names_own_data = name.to_ascii_uppercase().contains(":$");
     // Go's `./...` is no alias.

@@ -1,5 +1,9 @@
 //! The kinds of shell, and how each is handed a script and its list of values.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 use super::Environment;
 
 const SH_NAMES: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "mksh", "ash"];
@@ -51,7 +55,7 @@ impl Dialect {
             }
             Self::Cmd => {
                 let items: Vec<_> = list.iter().map(|item| quote_for_cmd(item)).collect();
-                vec![script.replace("%*", &items.join(" "))]
+                vec![with_list_for_cmd(script, &items.join(" "))]
             }
         }
     }
@@ -73,7 +77,14 @@ impl Dialect {
             }
         }
         let names = environment.names_set().filter(|name| *name != "PATH");
-        let names = names.collect::<Vec<_>>().join(";");
+        let chosen = environment
+            .get("MSYS2_ENV_CONV_EXCL")
+            .and_then(|names| names.to_str());
+        let names = chosen
+            .into_iter()
+            .chain(names)
+            .collect::<Vec<_>>()
+            .join(";");
         environment.set("MSYS2_ENV_CONV_EXCL", names);
     }
 }
@@ -85,6 +96,15 @@ pub fn remedy_for_missing_shell(shell: Option<&[String]>) -> &'static str {
     } else {
         "Correct `shell`, or add its folder to `extraPath`."
     }
+}
+
+/// Puts `list` in place of each `%*`, but not where the `%` closes a variable, as in `%NAME%*.txt`.
+pub fn with_list_for_cmd(script: &str, list: &str) -> String {
+    static PARTS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"%\*|%[[:word:]]+(?::[^%]*)?%").expect("the pattern is valid")
+    });
+    let replace = |part: &Captures| if &part[0] == "%*" { list } else { &part[0] }.to_owned();
+    PARTS.replace_all(script, replace).into_owned()
 }
 
 /// cmd.exe runs such a file, and reads its arguments as a line of its own language.

@@ -12,7 +12,7 @@ mod sandbox;
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 
-pub use dialect::{Dialect, is_batch_file, remedy_for_missing_shell};
+pub use dialect::{Dialect, is_batch_file, remedy_for_missing_shell, with_list_for_cmd};
 pub use environment::{Environment, variable_key};
 pub use exit::Exit;
 pub use helper::run_helper;

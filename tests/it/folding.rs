@@ -262,6 +262,51 @@ fn a_long_diff_names_its_other_files_even_when_it_is_a_failure() {
 }
 
 #[test]
+fn a_log_that_only_begins_like_data_shows_how_it_ended() {
+    let passes: String = (0..2000)
+        .map(|index| format!("test cart::case_{index} ... ok\n"))
+        .collect();
+    let diff = "diff --git a/a b/a\n@@ -1 +1 @@\n-old\n+new\n";
+    reply_to(
+        &format!("{{\"level\": 1}}\n{passes}FATAL: disk full [errno 28]\n"),
+        1,
+    )
+    .has("FATAL");
+    reply_to(
+        &format!(
+            "{}error: disk full\n    at main (a.js:1:1)\n",
+            diff.repeat(900)
+        ),
+        1,
+    )
+    .has("disk full");
+    reply_to(&format!("{diff}{passes}test result: ok. 2000 passed\n"), 0).has("2000 passed");
+}
+
+#[test]
+fn values_in_hex_tell_causes_apart_but_addresses_do_not() {
+    let failure = |index, value| {
+        pytest_failure(
+            &test_name(index),
+            &format!("bad opcode {value}"),
+            "cpu.py:9",
+        )
+    };
+    let values = ["0x1f", "0xe0", "at 0x7f6a31b867d0", "at 0x7f6a31b86a10"]
+        .into_iter()
+        .cycle();
+    let reply = reply_to(
+        &pytest_log(
+            (0..40)
+                .zip(values)
+                .map(|(index, value)| failure(index, value)),
+        ),
+        1,
+    );
+    assert_eq!(reply.has("0x1f").has("0xe0").matches("0x7f6a").count(), 1);
+}
+
+#[test]
 fn json_lines_from_a_command_that_failed_are_a_log() {
     let event = |output: &str| json!({ "Action": "output", "Output": output }).to_string() + "\n";
     let passes = |from: usize| {

@@ -30,6 +30,8 @@ fn a_value_that_a_windows_program_would_run_is_refused() {
         (&cmd, r#"node -p "%A%""#),
         (&cmd, "for /f %i in ('%A%') do echo %i"),
         (&cmd, "if exist x !A!"),
+        (&cmd, "pyth^on ^\n -c \"%A%\""),
+        (&powershell, "$code = $env:A; python -c $CODE"),
         (&powershell, "Invoke-Expression $env:A"),
         (&powershell, "$line = $Env:a; $line | IEX"),
         (&powershell, "& $env:A --version"),
@@ -43,6 +45,9 @@ fn a_value_that_a_windows_program_would_run_is_refused() {
     }
     let passes_it_on = [
         (&sh, r#"no/such/powershell -File build.ps1 "$A""#),
+        (&powershell, "no/such/npm start -- $env:A"),
+        (&powershell, "if ($env:A) { echo $env:A }"),
+        (&cmd, r#"npm start -- "%A%" & echo waiting for it"#),
         (&powershell, r"cargo test $env:A; .\tools\check.exe"),
         (
             &powershell,
@@ -58,10 +63,14 @@ fn a_value_that_a_windows_program_would_run_is_refused() {
 #[test]
 fn what_cmd_acts_on_is_refused_wherever_cmd_reads_the_value() {
     let cmd = json!(["cmd", "/d", "/c"]);
-    for (shell, script) in [
+    reply(&Value::Null, r#"grep "$A" notes.cmd"#, "f(x)").lacks("refused: ");
+    let scripts = [
         (&cmd, r#"echo "%A%""#),
         (&Value::Null, r#"./Tool.CMD "$A""#),
-    ] {
+        (&Value::Null, r#"env "$PWD/tool.bat" "$A""#),
+        (&Value::Null, "no/such/cmd //c 'echo %A%'"),
+    ];
+    for (shell, script) in scripts {
         for value in [
             "x&ver", "a|b", "\"", "%PATH%", "!A!", "a\nver", "a>b", "a^", "a)",
         ] {

@@ -142,15 +142,11 @@ impl Script {
 
     fn names_of<'a>(&'a self, variable: &'a str) -> Vec<&'a str> {
         let mut names = vec![variable];
-        if self.is_caseless {
-            let spellings = self.uses.keys().map(String::as_str);
-            names.extend(
-                spellings.filter(|name| *name != variable && name.eq_ignore_ascii_case(variable)),
-            );
-        }
+
         let mut next = 0;
         while let Some(&name) = names.get(next) {
-            for copy in self.copies.get(name).into_iter().flatten() {
+            let copies = self.copies.get(name).into_iter().flatten();
+            for copy in copies.chain(self.other_spellings(name)) {
                 if !names.contains(&copy.as_str()) {
                     names.push(copy);
                 }
@@ -158,6 +154,16 @@ impl Script {
             next += 1;
         }
         names
+    }
+
+    fn other_spellings<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a String> {
+        let known = self
+            .is_caseless
+            .then(|| self.uses.keys().chain(self.copies.keys()));
+        known
+            .into_iter()
+            .flatten()
+            .filter(move |other| other.eq_ignore_ascii_case(name))
     }
 
     fn note_bash_syntax(&mut self, syntax: Option<&'static str>, depth: usize) {

@@ -91,7 +91,11 @@ impl<'a> Chain<'a> {
             };
             started.retain(|other| *other != ended);
             match refusal.remedy {
-                Remedy::GiveUp | Remedy::WithoutThinking => return Err(refusal.reason),
+                Remedy::GiveUp | Remedy::WithoutThinking if started.is_empty() => {
+                    return Err(refusal.reason);
+                }
+                // A slow model may still answer.
+                Remedy::GiveUp | Remedy::WithoutThinking => waiting.clear(),
                 Remedy::NextModel { rest } => {
                     self.rest(ended.model, rest, Rest::Refuses(refusal.reason.clone()))
                 }

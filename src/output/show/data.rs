@@ -20,6 +20,15 @@ const JSON: &str = r#"\A\s*(?:\{\s*["}]|\[\s*(?:["{\[\]]|(?:-?[\d.]+|true|false|
 const LONG_LISTING: &str =
     r"\A(?:commit [0-9a-f]{40}|==> .* <==\n|total \S+\n[-dl][-r]|On branch )";
 
+#[rustfmt::skip]
+const DIFF_HEADERS: [&str; 15] = [
+    "diff ", "index ", "new ", "old ", "deleted ", "similarity ", "rename ", "copy ", "Binary ", "Only in ",
+    "Index: ", "commit ", "Merge: ", "Author: ", "Date: ",
+];
+
+const SAMPLED_LINES: usize = 100;
+const ENDING_LINES: usize = 40;
+
 /// Patterns for one line, of which nearly every line must match one.
 const LISTED_LINES: [&str; 7] = [
     // A path, or a folder's heading in `ls -R`.
@@ -79,9 +88,9 @@ impl Form {
             } else {
                 Self::Json
             })
-        } else if PATTERNS.diff.is_match(bytes) {
+        } else if PATTERNS.diff.is_match(bytes) && is_mostly(start, is_diff_line) {
             Some(Self::Diff)
-        } else if PATTERNS.long_listing.is_match(bytes) || is_mostly_listed(start) {
+        } else if PATTERNS.long_listing.is_match(bytes) || is_mostly(start, is_listed) {
             Some(Self::Listing)
         } else {
             None
@@ -91,10 +100,13 @@ impl Form {
     /// Whether a command that failed, with `end` last, still printed data: a diff that was not to
     /// exist, say, and not the start of one and then an error.
     pub fn outlasts_failure(self, end: &str) -> bool {
-        let last = end.trim_end_matches('\n').rsplit('\n').next().unwrap_or("");
+        let mut ending = end.lines().rev();
         match self {
-            Self::Diff => last.starts_with([' ', '+', '-', '\\']),
-            Self::Json => last.trim_ascii_end().ends_with(['}', ']']),
+            Self::Diff => ending.take(ENDING_LINES).all(is_diff_line),
+            Self::Json => ending.next().is_some_and(|last| {
+                let is_closer = last.trim_ascii().bytes().all(|byte| b"}]".contains(&byte));
+                is_closer || last.ends_with(['}', ']']) && last.contains("\":")
+            }),
             // Such lines report on a run, as a linter's do, and the ones that matter may be anywhere.
             Self::JsonLines | Self::Listing => false,
         }
@@ -106,10 +118,19 @@ fn is_listed(line: &str) -> bool {
         && !PATTERNS.logged_line.is_match(line.as_bytes())
 }
 
-fn is_mostly_listed(start: &str) -> bool {
-    const SAMPLED: usize = 100;
-    let lines = start.lines().filter(|line| !line.is_empty()).take(SAMPLED);
+fn is_diff_line(line: &str) -> bool {
+    let has_mark = line.is_empty() || line.starts_with([' ', '+', '-', '\\', '@']);
+    has_mark || DIFF_HEADERS.iter().any(|header| line.starts_with(header))
+}
+
+fn is_mostly(start: &str, is_such: fn(&str) -> bool) -> bool {
+    let lines = start
+        .lines()
+        .filter(|line| !line.is_empty())
+        .take(SAMPLED_LINES);
     let allowed_others = lines.clone().count() / 10;
-    let mut others = lines.filter(|line| !is_listed(line));
-    others.nth(allowed_others).is_none()
+    lines
+        .filter(|line| !is_such(line))
+        .nth(allowed_others)
+        .is_none()
 }

@@ -144,7 +144,10 @@ impl View {
             if text.len() + group.len() > limit {
                 if index == 0 {
                     let text = Masked(format!("{number}:{snippet}")).clipped(limit);
-                    return Page::of(text.into(), matches.get(1).map(|next| next.0));
+                    return Page::of(
+                        text.into(),
+                        matches.get(1).map(|next| next.0).or(unsearched),
+                    );
                 }
                 return Page::of(text, Some(*number));
             }

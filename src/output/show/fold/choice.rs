@@ -12,8 +12,9 @@ use crate::output::rules;
 use crate::output::show::line::{Selection, Status};
 use crate::text::count;
 
-/// How often a line outside the reports is shown before it counts as a repeat.
-const MOST_ALIKE_LINES: usize = 3;
+/// How often an unknown line is shown before it counts as a repeat: as it is, and with other numbers.
+const MOST_SAME_LINES: usize = 3;
+const MOST_ALIKE_LINES: usize = 12;
 
 /// How many titles may stand above one line.
 const MOST_TITLES: usize = 3;
@@ -255,11 +256,12 @@ struct Repeats {
 
 impl Repeats {
     fn is_worth_showing(&mut self, text: &str) -> bool {
+        let copies = self.note(hash_of(text));
         if self.note(without_numbers(0, text)) <= MOST_ALIKE_LINES {
-            return true;
+            return copies <= MOST_SAME_LINES;
         }
         // The numbers in an error or a place are its point.
-        self.note(hash_of(text)) == 1 && rules::severity(text) >= rules::PLACE
+        copies == 1 && rules::severity(text) >= rules::PLACE
     }
 
     fn note(&mut self, hash: u64) -> usize {

@@ -130,17 +130,24 @@ fn is_layout(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'^' | b'~')
 }
 
-/// Addresses differ from one object to the next, so they are left out.
+/// Addresses differ from one object to the next, so they are left out. A short number in hex is a value.
 fn exact(mut hash: u64, text: &str) -> u64 {
-    let mut is_in_address = false;
-    let mut previous = 0;
-    for byte in text.bytes() {
-        is_in_address =
-            is_in_address && byte.is_ascii_hexdigit() || (previous, byte) == (b'0', b'x');
-        if !is_in_address && !is_layout(byte) {
-            hash = mix(hash, byte);
+    const SHORTEST_ADDRESS: usize = 8;
+    let mut rest = text.as_bytes();
+    while let [byte, after @ ..] = rest {
+        let digits = rest.strip_prefix(b"0x").unwrap_or_default();
+        let length = digits
+            .iter()
+            .take_while(|byte| byte.is_ascii_hexdigit())
+            .count();
+        if length >= SHORTEST_ADDRESS {
+            rest = &digits[length..];
+            continue;
         }
-        previous = byte;
+        if !is_layout(*byte) {
+            hash = mix(hash, *byte);
+        }
+        rest = after;
     }
     hash
 }
