@@ -14,8 +14,8 @@ const LAST_WRITES: Duration = Duration::from_millis(500);
 static VERBOSE: AtomicBool = AtomicBool::new(false);
 static OUTLET: OnceLock<Outlet> = OnceLock::new();
 
-pub fn set_verbose(verbose: bool) {
-    VERBOSE.store(verbose, Ordering::Relaxed);
+pub fn be_verbose() {
+    VERBOSE.store(true, Ordering::Relaxed);
 }
 
 pub fn is_verbose() -> bool {

@@ -7,9 +7,9 @@ use std::time::Duration;
 use super::explain::explain;
 use super::reply::Stage;
 use super::{
-    Body, Caller, Finding, Host, Reply, Showing, Staleness, Waited, Waiter, built_in_name,
+    Body, Caller, Finding, Host, Reply, Showing, Staleness, Waited, Waiter, Work, built_in_name,
 };
-use crate::config::{Command, Mode};
+use crate::config::Mode;
 use crate::paths::resolve;
 use crate::policy::{Plan, Request};
 use crate::repository::FileWatch;
@@ -19,34 +19,6 @@ use crate::text::elapsed;
 /// A run that lasts this long may be handed back, so the project's files are listed. Shorter runs
 /// don't pay for that.
 const LISTING_DELAY: Duration = Duration::from_secs(1);
-
-/// What a run is doing.
-pub enum Work {
-    Command(Arc<Plan>),
-    /// One of Gemini's tools.
-    Answer,
-}
-
-impl Work {
-    pub fn command(&self) -> Option<&Arc<Command>> {
-        match self {
-            Self::Command(plan) => Some(plan.command()),
-            Self::Answer => None,
-        }
-    }
-
-    fn mode(&self) -> Mode {
-        self.command()
-            .map_or(Mode::Foreground, |command| command.mode)
-    }
-
-    fn showing(&self) -> Showing {
-        match self {
-            Self::Command(_) => Showing::Excerpt,
-            Self::Answer => Showing::Start,
-        }
-    }
-}
 
 pub async fn attend(
     host: &Arc<Host>,

@@ -3,7 +3,6 @@
 
 use super::output::ShownOutput;
 use super::{Body, Recorded};
-use crate::config::Snapshot;
 use crate::output::Masked;
 use crate::policy::Request;
 use crate::runs::{Run, Runs};
@@ -15,15 +14,6 @@ const FOOTER_OF_PAGE: usize = 150;
 pub struct Response {
     pub text: Masked,
     pub is_error: bool,
-}
-
-/// A command of the same name wins.
-pub fn built_in_name(snapshot: &Snapshot, name: &str) -> String {
-    let mut name = name.to_owned();
-    while snapshot.command(&name).is_some() {
-        name.insert_str(0, "mcp_cli_");
-    }
-    name
 }
 
 /// How long the text of a `Body::Page` may be.

@@ -8,36 +8,74 @@ use serde::Serialize;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::install::Document;
 use crate::config::JSONC;
 
-pub fn open(name: &str, text: &str) -> Result<Box<dyn Document>, String> {
+/// Why a file can't be edited.
+#[derive(Debug, thiserror::Error)]
+pub enum DocumentError {
+    #[error(transparent)]
+    Json(#[from] jsonc_parser::errors::ParseError),
+    #[error("line {line}: {message}")]
+    Toml { line: usize, message: String },
+    #[error("it doesn't hold a JSON object")]
+    NotAnObject,
+    #[error("it has `{}` twice", crate::text::escape(.0))]
+    DuplicateKey(String),
+    #[error("its `{key}` is not {expected}")]
+    WrongType { key: String, expected: &'static str },
+}
+
+impl DocumentError {
+    pub fn wrong_type(key: &str, expected: &'static str) -> Self {
+        Self::WrongType {
+            key: key.into(),
+            expected,
+        }
+    }
+}
+
+/// A JSON or TOML file, edited in place. Paths are keys from the top.
+pub trait Document {
+    fn data(&self) -> Value;
+    /// Makes the objects on the way.
+    fn set(&mut self, path: &[String], value: &Value) -> Result<(), DocumentError>;
+    fn remove(&mut self, path: &[String]);
+    /// The list exists.
+    fn push(&mut self, path: &[String], item: &Value);
+    fn remove_item(&mut self, path: &[String], index: usize);
+    fn text(&self) -> String;
+}
+
+pub fn open(name: &str, text: &str) -> Result<Box<dyn Document>, DocumentError> {
     if name.ends_with(".toml") {
         return Ok(Box::new(Toml {
             document: parse_toml(text)?,
             has_crlf: text.contains("\r\n"),
         }));
     }
-    let document = CstRootNode::parse(text, &JSONC).map_err(|error| error.to_string())?;
+    let document = CstRootNode::parse(text, &JSONC)?;
     let root = document
         .object_value_or_create()
-        .ok_or("it doesn't hold a JSON object")?;
+        .ok_or(DocumentError::NotAnObject)?;
     let mut names = std::collections::HashSet::new();
     let mut keys = root
         .properties()
         .into_iter()
         .filter_map(|property| property.name()?.decoded_value().ok());
     match keys.find(|name| !names.insert(name.clone())) {
-        Some(key) => Err(format!("it has `{}` twice", crate::text::escape(&key))),
+        Some(key) => Err(DocumentError::DuplicateKey(key)),
         None => Ok(Box::new(Json { document, root })),
     }
 }
 
 /// The parser's own error text quotes the line, which may hold a token.
-pub fn parse_toml(text: &str) -> Result<DocumentMut, String> {
+pub fn parse_toml(text: &str) -> Result<DocumentMut, DocumentError> {
     text.parse().map_err(|error: toml_edit::TomlError| {
         let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
-        format!("line {}: {}", before.split('\n').count(), error.message())
+        DocumentError::Toml {
+            line: before.split('\n').count(),
+            message: error.message().into(),
+        }
     })
 }
 
@@ -98,12 +136,12 @@ impl Document for Json {
             .unwrap_or_default()
     }
 
-    fn set(&mut self, path: &[String], value: &Value) -> Result<(), String> {
-        let (last, outer) = path.split_last().ok_or("there is no key")?;
+    fn set(&mut self, path: &[String], value: &Value) -> Result<(), DocumentError> {
+        let (last, outer) = path.split_last().expect("a setting has a key");
         let object = outer.iter().try_fold(self.root.clone(), |object, key| {
             object
                 .object_value_or_create(key)
-                .ok_or_else(|| format!("its `{key}` is not an object"))
+                .ok_or_else(|| DocumentError::wrong_type(key, "an object"))
         })?;
         match object.get(last) {
             Some(property) => property.set_value(json_input(value)),
@@ -167,13 +205,13 @@ impl Document for Toml {
         toml_edit::de::from_document(self.document.clone()).unwrap_or_default()
     }
 
-    fn set(&mut self, path: &[String], value: &Value) -> Result<(), String> {
+    fn set(&mut self, path: &[String], value: &Value) -> Result<(), DocumentError> {
         if let Value::Object(fields) = value {
             return fields.iter().try_for_each(|(key, value)| {
                 self.set(&[path, std::slice::from_ref(key)].concat(), value)
             });
         }
-        let (last, outer) = path.split_last().ok_or("there is no key")?;
+        let (last, outer) = path.split_last().expect("a setting has a key");
         let mut table: &mut dyn TableLike = self.document.as_table_mut();
         for key in outer {
             let mut unwritten = Table::new();
@@ -182,7 +220,7 @@ impl Document for Toml {
                 .entry(key)
                 .or_insert(unwritten.into())
                 .as_table_like_mut()
-                .ok_or_else(|| format!("its `{key}` is not a table"))?;
+                .ok_or_else(|| DocumentError::wrong_type(key, "a table"))?;
         }
         *table.entry(last).or_insert(Item::None) = toml_value(value).into();
         Ok(())

@@ -1,4 +1,3 @@
-use super::terminal::{self, FAILURE};
 use crate::config::LoadError;
 
 /// What a shell reports for a program that SIGPIPE ended.
@@ -23,24 +22,5 @@ impl From<String> for Error {
 impl From<&str> for Error {
     fn from(message: &str) -> Self {
         Self::Usage(message.into())
-    }
-}
-
-impl Error {
-    /// Returns the exit code.
-    pub fn report(self) -> u8 {
-        let (details, message, code) = match self {
-            Self::ClosedPipe => return 0,
-            Self::Usage(message) => (String::new(), message, 2),
-            Self::Failed(message) => (String::new(), message, 1),
-            Self::Config(error) => {
-                let (details, message) = error.report();
-                (details, message, 2)
-            }
-        };
-        terminal::note(format_args!(
-            "{details}{FAILURE}error{FAILURE:#}: {message}"
-        ));
-        code
     }
 }

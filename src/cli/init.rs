@@ -2,6 +2,7 @@
 
 mod ecosystems;
 mod entry;
+mod error;
 mod evidence;
 mod folder;
 mod general;
@@ -11,6 +12,7 @@ mod proposal;
 mod render;
 mod role;
 mod runners;
+mod survey;
 mod test_runners;
 mod update;
 mod versions;
@@ -42,7 +44,7 @@ pub struct Options {
 
 pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     if options.update {
-        return update(&Project::find(config)?, options.print);
+        return update(&Project::find(config)?, options);
     }
     let folder = Folder::new(current_folder()?);
     if options.print {
@@ -62,7 +64,7 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
 
 fn propose(folder: &Folder) -> Result<Proposal, Error> {
     Ok(Proposal::of(folder).map_err(|reason| {
-        format!("nothing was written, as a project file can't be read. Mend {reason}")
+        format!("nothing was written, as a project file can't be read. Fix {reason}")
     })?)
 }
 
@@ -101,7 +103,7 @@ fn write_new(folder: &Folder, path: &Path) -> Outcome {
         ));
     }
     terminal::print(
-        "\nRead it over, as an agent may run whatever it lists. Then:\n  mcp-cli install copilot --exclusive   or vscode, claude, cursor, gemini, codex\n",
+        "\nRead the config over, as an agent may run whatever it lists. Then:\n  mcp-cli install copilot --exclusive   or vscode, claude, cursor, gemini, codex\n",
     )?;
     if snapshot
         .commands
@@ -113,13 +115,13 @@ fn write_new(folder: &Folder, path: &Path) -> Outcome {
     Ok(0)
 }
 
-fn update(project: &Project, only_prints: bool) -> Outcome {
+fn update(project: &Project, options: &Options) -> Outcome {
     let snapshot = project.load()?;
     let proposal = propose(&Folder::new(snapshot.root().into()))?;
     let shown = escape(&snapshot.source.shown_path());
     let (text, added) = update::add_missing(&snapshot, &proposal)
         .map_err(|reason| format!("{shown} was left as it is: {reason}"))?;
-    if only_prints {
+    if options.print {
         terminal::print_json(text.trim_end())?;
     } else if added.is_empty() {
         terminal::print(format_args!(

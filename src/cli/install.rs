@@ -10,8 +10,8 @@ use clap::ValueEnum;
 use serde_json::Value;
 
 pub use self::client::Client;
-pub use self::setting::Document;
 use self::setting::{Kind, Setting};
+use super::documents::DocumentError;
 use super::project::{Project, current_folder, is_inside_tool};
 use super::terminal::{self, CAUTION, SUCCESS};
 use super::{Error, Outcome, documents};
@@ -72,17 +72,18 @@ pub fn install(options: &Options, config: Option<PathBuf>) -> Outcome {
     project.approve_first_use(&snapshot);
     let name = client.name();
     let mut lines = vec![if has_changed {
-        "Restart the client to pick it up.".into()
+        "Restart the client, so that it starts the server.".into()
     } else {
         format!("{name} already has {NAME}, and was left as it is.")
     }];
     lines.push(if is_terminal_off(client, root) {
-        format!("Its own terminal is off. {}", client.advice())
+        format!("The client's own terminal is off. {}", client.advice())
     } else {
-        format!("It keeps its own terminal, so the allowlist doesn't bind it. To change that: mcp-cli install {name} --exclusive")
+        format!("The client keeps its own terminal, so the agent can still run any command there. To change that: mcp-cli install {name} --exclusive")
     });
     lines.extend((client == Client::Gemini).then(|| {
-        "Gemini CLI can't put our questions, so `confirm` commands won't work in it.".into()
+        "Gemini CLI can't show this server's questions, so `confirm` commands won't work in it."
+            .into()
     }));
     terminal::print(lines.join("\n") + "\n")?;
     if find_program(NAME, std::env::var_os("PATH").as_deref(), root).is_none() {
@@ -170,7 +171,7 @@ fn data_of(root: &Path, file: &str) -> Value {
 
 fn untouched(file: &str, reason: &str) -> Error {
     Error::Usage(format!(
-        "{file} was left as it is: {}. Mend it, and try again",
+        "{file} was left as it is: {}. Fix it, and try again",
         reason.trim_end()
     ))
 }
@@ -179,7 +180,7 @@ fn untouched(file: &str, reason: &str) -> Error {
 fn plan(
     root: &Path,
     settings: &[Setting],
-    apply: fn(&Setting, &str) -> Result<String, String>,
+    apply: fn(&Setting, &str) -> Result<String, DocumentError>,
 ) -> Result<Vec<Edit>, Error> {
     let mut edits = Vec::<Edit>::new();
     for setting @ Setting { file, .. } in settings {
@@ -195,14 +196,15 @@ fn plan(
             });
         }
         for edit in edits.iter_mut().filter(|edit| edit.file == *file) {
-            edit.after = apply(setting, &edit.after).map_err(|reason| untouched(file, &reason))?;
+            edit.after = apply(setting, &edit.after)
+                .map_err(|reason| untouched(file, &reason.to_string()))?;
         }
     }
     edits.retain(|edit| edit.after != edit.before);
     Ok(edits)
 }
 
-fn add(setting: &Setting, text: &str) -> Result<String, String> {
+fn add(setting: &Setting, text: &str) -> Result<String, DocumentError> {
     if let Kind::File(whole) = &setting.kind {
         return Ok(if text.trim().is_empty() {
             whole.clone()
@@ -215,7 +217,7 @@ fn add(setting: &Setting, text: &str) -> Result<String, String> {
     Ok(document.text())
 }
 
-fn remove(setting: &Setting, text: &str) -> Result<String, String> {
+fn remove(setting: &Setting, text: &str) -> Result<String, DocumentError> {
     if matches!(setting.kind, Kind::File(_)) {
         return Ok(String::new());
     }

@@ -29,7 +29,7 @@ pub fn run(options: &Options, config: Option<PathBuf>) -> Outcome {
     let config = Project::find_if_any(config)?
         .filter(|_| !options.all)
         .and_then(|project| crate::paths::resolve(&project.config));
-    let mut log = read_calls(&StateFolder::from_environment());
+    let mut log = read_calls(&StateFolder::for_project(&super::project::current_folder()?));
     if log.unreadable_lines > 0 {
         terminal::note(format_args!(
             "skipped {} that could not be read",

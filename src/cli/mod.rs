@@ -26,21 +26,26 @@ use clap::CommandFactory;
 
 use self::error::Error;
 use self::options::{Options, Subcommand};
+use self::terminal::FAILURE;
 
 /// An exit code, or an error that is still to be reported.
 type Outcome = Result<u8, Error>;
 
 pub fn main() -> ExitCode {
-    crate::process::run_reaper_if_asked();
-    // Clients pass a config or nothing, and wait for the start. That needs no parser to be built.
-    let options = Options::as_clients_start().map_or_else(Options::from_command_line, Ok);
-    let outcome = options.and_then(dispatch);
+    let outcome = Options::from_command_line().and_then(dispatch);
     crate::stderr::flush();
     outcome.unwrap_or_else(Error::report).into()
 }
 
 fn dispatch(options: Options) -> Outcome {
-    crate::stderr::set_verbose(options.verbose);
+    #[cfg(unix)]
+    if let Some(server) = options.reap_after {
+        crate::process::reap_after(server);
+        return Ok(0);
+    }
+    if options.verbose {
+        crate::stderr::be_verbose();
+    }
     if let Some(folder) = &options.folder {
         std::env::set_current_dir(folder)
             .map_err(|error| format!("can't enter {}: {error}", folder.display()))?;
@@ -86,4 +91,23 @@ fn block_on(work: impl Future<Output = Outcome>) -> Outcome {
     // Waiting would hang on a blocked read of stdin.
     runtime.shutdown_background();
     outcome
+}
+
+impl Error {
+    /// Returns the exit code.
+    pub fn report(self) -> u8 {
+        let (details, message, code) = match self {
+            Self::ClosedPipe => return 0,
+            Self::Usage(message) => (String::new(), message, 2),
+            Self::Failed(message) => (String::new(), message, 1),
+            Self::Config(error) => {
+                let (details, message) = error.report();
+                (details, message, 2)
+            }
+        };
+        terminal::note(format_args!(
+            "{details}{FAILURE}error{FAILURE:#}: {message}"
+        ));
+        code
+    }
 }

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, Parser};
 
@@ -9,7 +9,7 @@ use crate::text::{quote, suggestion};
 ///
 /// With no subcommand, serves the config on stdio. With no path, mcp-cli.json or
 /// .vscode/mcp-cli.json is looked for from here up to the repository's root.
-#[derive(Default, Parser)]
+#[derive(Parser)]
 #[command(
     name = "mcp-cli",
     version,
@@ -33,61 +33,53 @@ pub struct Options {
     /// Report reloads and calls on stderr
     #[arg(short, long, global = true, display_order = 102)]
     pub verbose: bool,
+    /// How the server starts the helper that stops its commands if it is killed
+    #[cfg(unix)]
+    #[arg(long, hide = true, exclusive = true, value_name = "PID")]
+    pub reap_after: Option<u32>,
     #[command(flatten)]
     pub serve: serve::Options,
 }
 
 impl Options {
-    /// `mcp-cli` and `mcp-cli some/config.json`.
-    pub fn as_clients_start() -> Option<Self> {
-        let mut words = std::env::args_os().skip(1);
-        let path = words.next().map(PathBuf::from);
-        let is_config = |path: &PathBuf| {
-            path.extension().is_some_and(|ending| ending == "json")
-                && !path.as_os_str().as_encoded_bytes().starts_with(b"-")
-        };
-        let is_plain = words.next().is_none() && path.as_ref().is_none_or(is_config);
-        is_plain.then(|| Self {
-            serve: serve::Options {
-                path,
-                ..Default::default()
-            },
-            ..Self::default()
-        })
-    }
-
     /// clap would take a mistyped subcommand for the path of a config.
     pub fn from_command_line() -> Result<Self, Error> {
         let parsed = Self::try_parse();
-        let is_serving = parsed
-            .as_ref()
-            .map_or_else(clap::Error::use_stderr, |options| {
-                options.subcommand.is_none()
-            });
-        let word = std::env::args_os()
-            .nth(1)
-            .and_then(|word| word.into_string().ok())
-            .unwrap_or_default();
-        if is_serving && word.chars().all(char::is_alphabetic) && !PathBuf::from(&word).is_file() {
-            let program = Self::command();
-            let names = || program.get_subcommands().map(clap::Command::get_name);
-            if !names().any(|name| name == word) {
-                let advice = match word.as_str() {
-                    "serve" | "server" | "start" | "stdio" => " To serve, leave it out.".into(),
-                    _ => suggestion(&word, names()),
-                };
-                return Err(format!(
-                    "{} is neither a config file nor a subcommand.{advice}",
-                    quote(&word)
-                )
-                .into());
+        let config = match &parsed {
+            Ok(options) if options.subcommand.is_none() => options.serve.path.clone(),
+            Err(error) if error.use_stderr() => {
+                let lenient = Self::command().ignore_errors(true).try_get_matches();
+                lenient
+                    .ok()
+                    .and_then(|mut matches| matches.remove_one("path"))
             }
+            _ => None,
+        };
+        if let Some(word) = config.as_deref().and_then(Path::to_str)
+            && word.chars().all(char::is_alphabetic)
+            && !Path::new(word).is_file()
+        {
+            return Err(Self::mistyped(word));
         }
         Ok(parsed.unwrap_or_else(|error| error.exit()))
+    }
+
+    fn mistyped(word: &str) -> Error {
+        let program = Self::command();
+        let advice = match word {
+            "serve" | "server" | "start" | "stdio" => " To serve, leave it out.".into(),
+            _ => suggestion(word, program.get_subcommands().map(clap::Command::get_name)),
+        };
+        Error::Usage(format!(
+            "{} is neither a config file nor a subcommand.{advice}",
+            quote(word)
+        ))
     }
 }
 
 #[derive(clap::Subcommand)]
+// A client waits for the start, so only the subcommand that is used has its options built.
+#[command(defer = true)]
 pub enum Subcommand {
     /// Write a config from what the project has
     #[command(

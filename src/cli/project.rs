@@ -50,12 +50,12 @@ impl Project {
     }
 
     pub fn at(config: &Path, launch_folder: PathBuf) -> Self {
-        let config = launch_folder.join(config).components().collect();
+        let config: PathBuf = launch_folder.join(config).components().collect();
         Self {
+            state: Arc::new(StateFolder::for_project(config::project_folder(&config))),
             config,
             launch_folder,
             is_named: true,
-            state: Arc::new(StateFolder::from_environment()),
         }
     }
 

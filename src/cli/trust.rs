@@ -16,7 +16,7 @@ pub struct Options {
     /// Approve without asking
     #[arg(short, long)]
     yes: bool,
-    /// Approve in this state folder, as a server that has another XDG_STATE_HOME asks
+    /// Store the approval in this folder, for a server that was started with another XDG_STATE_HOME
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
 }

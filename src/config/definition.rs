@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
 
 use super::Subject;
+use super::digest;
 use super::env_file::EnvFiles;
-use crate::text::hex;
 
 /// The top-level keys that a command can inherit. Each is approved on its own, so that changing one
 /// doesn't hold up the commands that override it.
@@ -162,8 +161,4 @@ fn approvable(fields: &Map<String, Value>) -> Value {
     fields.retain(|key, _| !NEEDS_NO_APPROVAL.contains(&key.as_str()));
     fields.sort_keys();
     fields.into()
-}
-
-pub fn digest(text: impl AsRef<[u8]>) -> String {
-    hex(&Sha256::digest(text))
 }

@@ -173,7 +173,13 @@ impl EnvFiles {
         let written = own
             .or_else(|| context.top?.variables.get(name))
             .map(|variable| variable.value.clone());
-        let inherited = || std::env::var(name).ok().filter(|_| name != TOKEN_NAME);
+        let inherited = || {
+            if name == TOKEN_NAME {
+                None
+            } else {
+                std::env::var(name).ok()
+            }
+        };
         let set = written
             .or_else(inherited)
             .filter(|value| !(reference.empty_is_unset && value.is_empty()));

@@ -7,7 +7,7 @@ use crate::text::{count, escape};
 
 pub struct LoadError {
     pub(super) fault: Fault,
-    /// What was read, and so what a mend would change.
+    /// What was read, and so what a fix would change.
     pub(super) files: Vec<Seen>,
 }
 

@@ -14,14 +14,6 @@ use crate::paths::resolve;
 use crate::process::Environment;
 use crate::repository::Checkout;
 
-/// Holds the tool's name, and tells an mcp-cli started by a command that an agent is behind it.
-pub const TOOL_MARKER: &str = "MCP_CLI_TOOL";
-
-pub const TOKEN_NAME: &str = "MCP_CLI_TOKEN";
-
-/// Google's names, the winner first.
-pub const GEMINI_KEY_NAMES: [&str; 2] = ["GOOGLE_API_KEY", "GEMINI_API_KEY"];
-
 #[derive(Clone)]
 pub struct Snapshot {
     pub source: Source,
@@ -65,10 +57,10 @@ impl Snapshot {
 
     /// Where a call runs, if there is more than one place that it could.
     pub fn checkout_to_name(&self) -> Option<&Path> {
-        let own = self
-            .checkout
-            .as_ref()
-            .filter(|_| self.has_other_worktrees)?;
+        if !self.has_other_worktrees {
+            return None;
+        }
+        let own = self.checkout.as_ref()?;
         Some(self.moved_to.as_ref().unwrap_or(&own.top))
     }
 
@@ -108,11 +100,11 @@ impl Snapshot {
 
     /// Its own files, and their copies in the worktree that it has moved to.
     pub fn guarded_files(&self) -> impl Iterator<Item = PathBuf> {
-        let copies = self
-            .own_files()
-            .filter(|_| self.moved_to.is_some())
-            .filter_map(|file| self.counterpart(file));
-        self.own_files().map(PathBuf::from).chain(copies)
+        let mut files: Vec<_> = self.own_files().map(PathBuf::from).collect();
+        if self.moved_to.is_some() {
+            files.extend(self.own_files().filter_map(|file| self.counterpart(file)));
+        }
+        files.into_iter()
     }
 
     /// The config, what it includes, and their `envFile`s.
@@ -145,10 +137,10 @@ impl Snapshot {
             .iter()
             .zip(&self.settings)
             .filter(|(key, _)| command.definition.inherits(key));
-        let gemini = self
-            .settings
-            .last()
-            .filter(|_| command.explain() != Explain::Never);
+        let gemini = match command.explain() {
+            Explain::Never => None,
+            Explain::OnFailure | Explain::Always => self.settings.get(INHERITED.len()),
+        };
         inherited
             .map(|(_, setting)| setting)
             .chain(gemini)

@@ -100,7 +100,7 @@ impl Source {
     /// `None` after a syntax error. Lesser problems are added and parsing goes on.
     pub fn parse(&self, problems: &mut Vec<Problem>) -> Option<Value> {
         let problem = match self.tree() {
-            Ok(Some(tree)) => return Some(convert(tree, 1, false, problems)),
+            Ok(Some(tree)) => return Some(convert(tree, 1, Numbers::Parsed, problems)),
             Ok(None) => Problem::new(
                 Place::Bytes(String::new(), 0..0),
                 "the file is empty",
@@ -160,8 +160,8 @@ impl Source {
         let mut located: Vec<_> = problems
             .into_iter()
             .map(|problem| match &problem.place {
-                Place::Value(pointer) => (find(pointer, false), problem),
-                Place::Key(pointer) => (find(pointer, true), problem),
+                Place::Value(pointer) => (find(pointer, Side::Value), problem),
+                Place::Key(pointer) => (find(pointer, Side::Key), problem),
                 Place::Bytes(_, range) => (
                     self.text.floor_char_boundary(range.start)..range.end,
                     problem,
@@ -181,11 +181,9 @@ impl Source {
 
     /// The line of the value at a JSON pointer.
     pub fn line_of(&self, pointer: &str) -> usize {
-        let start = self
-            .tree()
-            .ok()
-            .flatten()
-            .map_or(0, |tree| find(&tree, pointer, self.platform, false).start);
+        let start = self.tree().ok().flatten().map_or(0, |tree| {
+            find(&tree, pointer, self.platform, Side::Value).start
+        });
         self.text[..start].split('\n').count()
     }
 
@@ -266,8 +264,20 @@ fn too_deep(range: Range<usize>) -> Problem {
     )
 }
 
-/// With `as_written`, numbers become their text, so that version `3.10` doesn't turn into `3.1`.
-fn convert(node: ast::Value, depth: usize, as_written: bool, problems: &mut Vec<Problem>) -> Value {
+#[derive(Clone, Copy, PartialEq)]
+enum Numbers {
+    Parsed,
+    /// As their text, so that version `3.10` doesn't turn into `3.1`.
+    AsWritten,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Key,
+    Value,
+}
+
+fn convert(node: ast::Value, depth: usize, numbers: Numbers, problems: &mut Vec<Problem>) -> Value {
     let span = |node: &dyn Ranged| node.range().start..node.range().end;
     match node {
         ast::Value::Object(_) | ast::Value::Array(_) if depth > DEEPEST_NESTING => {
@@ -275,7 +285,7 @@ fn convert(node: ast::Value, depth: usize, as_written: bool, problems: &mut Vec<
             Value::Null
         }
         ast::Value::StringLit(text) => text.value.into(),
-        ast::Value::NumberLit(number) if as_written => number.value.into(),
+        ast::Value::NumberLit(number) if numbers == Numbers::AsWritten => number.value.into(),
         ast::Value::NumberLit(number) => match number.value.parse::<f64>() {
             // JSON Schema counts `1.0` as an integer, and serde doesn't.
             Ok(whole) if whole.fract() == 0.0 && whole.abs() < 9e15 => (whole as i64).into(),
@@ -287,7 +297,7 @@ fn convert(node: ast::Value, depth: usize, as_written: bool, problems: &mut Vec<
         ast::Value::Array(array) => array
             .elements
             .into_iter()
-            .map(|item| convert(item, depth + 1, as_written, problems))
+            .map(|item| convert(item, depth + 1, numbers, problems))
             .collect(),
         ast::Value::Object(object) => {
             let mut fields = Map::with_capacity(object.properties.len());
@@ -295,7 +305,12 @@ fn convert(node: ast::Value, depth: usize, as_written: bool, problems: &mut Vec<
                 let key = name.as_str();
                 let holds_text = matches!(key, "envVars" | "default" | "enum")
                     || key == "arguments" && matches!(value, ast::Value::Object(_));
-                let value = convert(value, depth + 1, as_written || holds_text, problems);
+                let numbers = if holds_text {
+                    Numbers::AsWritten
+                } else {
+                    numbers
+                };
+                let value = convert(value, depth + 1, numbers, problems);
                 if fields.insert(key.into(), value).is_some() {
                     let message = format!("duplicate key {}", quote(key));
                     problems.push(Problem::new(
@@ -310,7 +325,7 @@ fn convert(node: ast::Value, depth: usize, as_written: bool, problems: &mut Vec<
     }
 }
 
-fn find(mut node: &ast::Value, pointer: &str, platform: Platform, want_key: bool) -> Range<usize> {
+fn find(mut node: &ast::Value, pointer: &str, platform: Platform, side: Side) -> Range<usize> {
     let mut key = None;
     for segment in pointer.split('/').skip(1) {
         let segment = segment.replace("~1", "/").replace("~0", "~");
@@ -332,6 +347,9 @@ fn find(mut node: &ast::Value, pointer: &str, platform: Platform, want_key: bool
         let Some(child) = child else { break };
         (key, node) = child;
     }
-    let range = key.filter(|_| want_key).unwrap_or(node.range());
+    let range = match (side, key) {
+        (Side::Key, Some(key)) => key,
+        _ => node.range(),
+    };
     range.start..range.end
 }

@@ -38,7 +38,9 @@ pub enum Failure {
     #[cfg(not(feature = "gemini"))]
     #[error("this mcp-cli was built without the `gemini` feature")]
     NotBuilt,
-    #[error("this mcp-cli was started by the Gemini CLI that another one is running")]
+    #[error(
+        "Gemini is off here, to prevent a loop: this server was started by a Gemini CLI that mcp-cli itself ran"
+    )]
     InsideCli,
     #[error("`gemini` is not on the PATH. Install it with `npm install -g @google/gemini-cli`")]
     NoCli,
@@ -58,6 +60,9 @@ pub enum Failure {
     CliNotStarted(String),
     #[error("the Gemini CLI ended with {ending}: {said}")]
     CliFailed { ending: String, said: String },
+    #[cfg(feature = "gemini")]
+    #[error("can't set up HTTPS: {cause}")]
+    NoHttpClient { cause: String },
     #[cfg(feature = "gemini")]
     #[error("can't reach {host}: {cause}")]
     Unreachable { host: String, cause: String },
@@ -111,7 +116,9 @@ pub enum Failure {
     Empty,
     #[error("the prompt was blocked ({0})")]
     Blocked(String),
-    #[error("the answer was cut off. Raise `maxOutputTokens`, which thinking counts against")]
+    #[error(
+        "the answer was cut off. Raise `maxOutputTokens`; the model's thinking counts towards it too"
+    )]
     CutOff,
     #[error("the answer was stopped ({0})")]
     Halted(String),
@@ -140,7 +147,7 @@ pub enum Failure {
     #[error("stopped after {0} corrections had failed too")]
     TooManyCorrections(usize),
     #[error(
-        "there is no chat {given}. The latest {kept} last until idle for an hour; start another with gemini_startChat"
+        "there is no chat {given}. Only the latest {kept} chats are kept, each until it is unused for an hour. Start another with gemini_startChat"
     )]
     NoSuchChat { given: String, kept: usize },
     #[error("this chat has outgrown `maxInputTokens`. Start another, or raise that")]

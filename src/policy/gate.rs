@@ -178,9 +178,10 @@ impl Gate {
     ) -> Option<&Approvals> {
         match &self.edits {
             EditPolicy::Ask(approvals) => (!approvals.cover(definitions)).then_some(approvals),
-            EditPolicy::Tell(approvals, told)
-                if approvals.exist() && !approvals.cover(definitions) =>
-            {
+            EditPolicy::Tell(approvals, told) => {
+                if !approvals.exist() || approvals.cover(definitions) {
+                    return None;
+                }
                 let tool = &request.tool;
                 told.call_once(|| {
                     crate::stderr::say(format_args!(
@@ -189,15 +190,19 @@ impl Gate {
                 });
                 None
             }
-            EditPolicy::Tell(..) | EditPolicy::Trust => None,
+            EditPolicy::Trust => None,
         }
     }
 
     fn unaccepted<'a>(&self, gaps: &'a [Gap]) -> &'a [Gap] {
+        if gaps.is_empty() {
+            return gaps;
+        }
         match &self.gaps {
-            _ if gaps.is_empty() => &[],
-            GapPolicy::Ask(waivers) if waivers.cover(gaps) => &[],
-            GapPolicy::Ask(_) => gaps,
+            GapPolicy::Ask(waivers) => {
+                let is_waived = waivers.cover(gaps);
+                if is_waived { &[] } else { gaps }
+            }
             GapPolicy::Tell(told) => {
                 told.call_once(|| crate::stderr::say(super::describe_gaps(gaps, "")));
                 &[]

@@ -4,6 +4,7 @@ mod arguments;
 mod credentials;
 mod gate;
 mod guard;
+mod launch_error;
 mod permit;
 mod plan;
 mod question;
@@ -14,6 +15,7 @@ mod windows;
 mod worktree;
 
 pub use gate::{EditPolicy, GapPolicy, Gate, Halt};
+pub use launch_error::LaunchError;
 pub use permit::{GeminiPermit, JobPermit, Permit, Permitted};
 pub use plan::{Draft, Identity, Job, Plan, version};
 pub use question::{Answer, Question, describe_gaps};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Draft, Job, Plan, Request};
+use super::{Draft, Job, LaunchError, Plan, Request};
 use crate::config::{Command, Snapshot};
-use crate::process::{Gap, Launch, SpawnError};
+use crate::process::{Gap, Launch};
 
 /// Permission to run exactly one plan, once.
 pub struct Permit {
@@ -70,7 +70,7 @@ impl JobPermit {
     }
 
     /// The only way from a command in the config to something that can be started.
-    pub async fn into_launch(self) -> Result<Launch, SpawnError> {
+    pub async fn into_launch(self) -> Result<Launch, LaunchError> {
         let effort = self.0.effort();
         effort.perform(move || self.0.launch(&self.1)).await
     }

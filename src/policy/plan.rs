@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::arguments::{self, Values};
 use super::guard::guard;
 use super::sandbox::Purpose;
-use super::{Refusal, Request, sandbox, windows};
+use super::{LaunchError, Refusal, Request, sandbox, windows};
 use crate::config::{Command, Definition, Mode, Snapshot, digest};
-use crate::process::{Gap, Launch, SpawnError, StdinKind};
+use crate::process::{Gap, Launch, StdinKind};
 use crate::sync::Effort;
 use crate::text::escape_lines;
 
@@ -152,7 +152,8 @@ impl Plan {
     }
 
     pub fn identity(&self) -> Identity {
-        let (jobs, command) = (self.jobs(), self.command());
+        let jobs = self.jobs();
+        let command = self.command();
         let own = |name: &String| {
             command
                 .arguments
@@ -209,11 +210,9 @@ impl Job {
         self.request.effort()
     }
     /// Made at the last moment: an earlier step, or the wait for a lock, may have moved the files.
-    pub(super) fn launch(&self, accepted: &[Gap]) -> Result<Launch, SpawnError> {
+    pub(super) fn launch(&self, accepted: &[Gap]) -> Result<Launch, LaunchError> {
         let command = &self.command;
-        guard(&self.request, command, &self.values).map_err(|refusal| SpawnError::Refused {
-            reason: refusal.to_string(),
-        })?;
+        guard(&self.request, command, &self.values)?;
         let mut environment = self.snapshot().environment(command);
 
         let script = windows::script_for(command, &environment);
@@ -243,9 +242,7 @@ impl Job {
             .flat_map(|sandbox| sandbox.gaps())
             .any(|gap| !accepted.contains(&gap))
         {
-            return Err(SpawnError::Sandbox {
-                reason: "it would leave more open than was accepted. Call again".into(),
-            });
+            return Err(LaunchError::WeakerSandbox);
         }
         Ok(Launch {
             shell: command.shell().cloned(),

@@ -32,7 +32,7 @@ pub enum Refusal {
 
     #[error("the user declined. Don't call it again unless they ask.")]
     SaidNo,
-    #[error("what was typed is not the name `{0}`.")]
+    #[error("what was typed is not the name `{0}`, so the call was not confirmed.")]
     Mistyped(String),
     #[error("{}", describe_unanswered(.tool, .needs, *.why))]
     Unanswered {
@@ -76,7 +76,9 @@ pub enum Refusal {
     ReplEnded { status: String },
     #[error("`{0}` takes no input: only a command with \"repl\": true does.")]
     NotARepl(String),
-    #[error("the config no longer has `{0}` as it was started. Call it again to restart it.")]
+    #[error(
+        "`{0}` was changed or removed in the config after it started. Call it again to restart it."
+    )]
     ReplChanged(String),
 }
 
@@ -98,7 +100,7 @@ pub enum Need {
 /// What happened to a question, short of a person's yes or no.
 #[derive(Error, Clone, Copy, Debug)]
 pub enum NoAnswer {
-    #[error("This client can't ask questions, so none can be asked here.")]
+    #[error("This client can't ask questions, so the user can't be asked here.")]
     ClientCannotAsk,
     #[error("The client declined the question, perhaps without showing it to anyone.")]
     Declined,
@@ -112,7 +114,7 @@ pub enum NoAnswer {
     NoTerminal,
     #[error("It was not confirmed.")]
     NotConfirmed,
-    #[error("A model made this call, so none can be asked here.")]
+    #[error("Gemini made this call, so there is no person to ask.")]
     NoPerson,
 }
 
@@ -141,7 +143,9 @@ const QUOTE_IT: &str = "The command uses it without quotes; a person can fix tha
 pub enum Hazard {
     #[error("is run as code by `{0}`, so any value could run anything. {NARROW_IT}")]
     Code(String),
-    #[error("may be run as code by `{0}`, which is too intricate to check. {NARROW_IT}")]
+    #[error(
+        "may be run as code by `{0}`: its text evaluates code, or is too intricate to check. {NARROW_IT}"
+    )]
     MaybeCode(String),
     #[error("is used in arithmetic, so it must be an integer, not {0}.")]
     Arithmetic(Quoted),
@@ -176,7 +180,7 @@ pub enum Hazard {
     )]
     RunByCmd(char),
     #[error(
-        "can't hold `\"`, or have spaces and end in `\\`, as PowerShell would pass it on as several words."
+        "could be split into several words by an older PowerShell. Remove its double quotes and, if it has spaces, its last backslash."
     )]
     SplitByPowerShell,
     #[error(

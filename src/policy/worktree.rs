@@ -17,8 +17,10 @@ pub fn move_to_worktree(request: &Request, command: &Command) -> Result<Request,
         .get(WORKTREE_ARGUMENT)
         .filter(|value| !value.is_null() && *value != "");
     let snapshot = &request.snapshot;
-    let Some(given) = given.filter(|_| command.takes_worktree() && snapshot.moved_to.is_none())
-    else {
+    if !command.takes_worktree() || snapshot.moved_to.is_some() {
+        return Ok(request.clone());
+    }
+    let Some(given) = given else {
         return Ok(request.clone());
     };
     let known = snapshot

@@ -1,5 +1,5 @@
+use std::io;
 use std::path::PathBuf;
-use std::{fmt, io};
 
 use super::{Environment, Sandbox};
 
@@ -47,34 +47,21 @@ impl Launch {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum SpawnError {
+    #[error("the folder {} does not exist. Create it, or correct `workingDirectory`", .folder.display())]
     Folder { folder: PathBuf },
+    #[error("`{program}`{}", describe_start_failure(.error))]
     Program { program: String, error: io::Error },
-    Sandbox { reason: String },
-    Refused { reason: String },
+    #[cfg(unix)]
+    #[error("the sandbox can't be enforced, so nothing was run: {0}")]
+    Sandbox(io::Error),
 }
 
-impl fmt::Display for SpawnError {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Folder { folder } => write!(
-                formatter,
-                "the folder {} does not exist. Create it, or correct `workingDirectory`",
-                folder.display()
-            ),
-            Self::Program { program, error } if error.kind() == io::ErrorKind::NotFound => {
-                write!(formatter, "`{program}` was not found")
-            }
-            Self::Program { program, error } => write!(formatter, "`{program}`: {error}"),
-            Self::Refused { reason } => formatter.write_str(reason),
-            Self::Sandbox { reason } => {
-                write!(
-                    formatter,
-                    "the sandbox can't be enforced, so nothing was run: {reason}"
-                )
-            }
-        }
+fn describe_start_failure(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => " was not found".into(),
+        _ => format!(": {error}"),
     }
 }
 

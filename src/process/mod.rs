@@ -17,9 +17,11 @@ pub use environment::{Environment, variable_key};
 pub use exit::Exit;
 pub use helper::run_helper;
 pub use launch::{Launch, SpawnError, StdinKind, is_shell_word};
+#[cfg(unix)]
+pub use platform::reap_after;
 pub use platform::{
-    Child, Input, default_shell, find_program, find_shell, most_open_files, run_reaper_if_asked,
-    standard_streams, termination,
+    Child, Input, default_shell, find_program, find_shell, most_open_files, standard_streams,
+    termination,
 };
 pub use pump::{Pump, Sink};
 pub use sandbox::{Access, Gap, Sandbox};

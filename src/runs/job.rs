@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::deadline::{Deadline, interruption};
 use super::hints::{hints, where_it_looked};
+use super::outcome::NotStarted;
 use super::queue::Queue;
 use super::tasks::Tasks;
 use super::{Ending, Outcome, Run};
@@ -38,13 +39,13 @@ pub(super) async fn perform(
     let mut launch = match permit.into_launch().await {
         Ok(_) if run.stop.is_cancelled() => return Ending::Stopped.into(),
         Ok(launch) => launch,
-        Err(error) => return Ending::NotStarted(error.to_string()).into(),
+        Err(error) => return Ending::from(NotStarted::from(error)).into(),
     };
     turn.lend_to(&mut launch.environment);
     run.mark_launched();
     let child = match Child::spawn(&launch).await {
         Ok(child) => child,
-        Err(error) => return not_started(&error, &launch),
+        Err(error) => return not_started(error, &launch),
     };
     *lock(&run.input) = child.input();
     let mut pump = Pump::new(child);
@@ -65,23 +66,22 @@ pub(super) async fn perform(
 
     let succeeded =
         matches!(ending, Ending::Exited(Exit::Code(code)) if command.ok_exit_codes.contains(&code));
-    if succeeded
+    if let Ending::Exited(exit) = ending
+        && succeeded
         && command
             .ready
             .as_ref()
             .is_some_and(|ready| !run.transcript().has_seen(ready))
     {
-        return Ending::Failed(format!("{ending} before `ready` matched")).into();
+        return Ending::NeverReady(exit).into();
     }
     let mut hints = if succeeded {
         Vec::new()
     } else {
         hints(&ending, &launch, waited)
     };
-    if let Some(sandbox) = launch
-        .sandbox
-        .filter(|_| !succeeded && ending != Ending::Stopped)
-    {
+    let has_failed = !succeeded && !matches!(ending, Ending::Stopped);
+    if has_failed && let Some(sandbox) = launch.sandbox {
         let view = run.transcript().view();
         let read = move || {
             let first = view.lines().saturating_sub(LINES_READ_FOR_DENIALS).max(1);
@@ -97,20 +97,23 @@ pub(super) async fn perform(
     }
 }
 
-fn not_started(error: &SpawnError, launch: &Launch) -> Outcome {
-    let mut outcome = Outcome::from(Ending::NotStarted(error.to_string()));
-    if let SpawnError::Program { error, .. } = error
+fn not_started(error: SpawnError, launch: &Launch) -> Outcome {
+    let mut hints = Vec::new();
+    if let SpawnError::Program { error, .. } = &error
         && matches!(
             error.kind(),
             ErrorKind::NotFound | ErrorKind::PermissionDenied
         )
     {
-        outcome.hints.push(where_it_looked(
+        hints.push(where_it_looked(
             launch,
             remedy_for_missing_shell(launch.shell.as_deref()),
         ));
     }
-    outcome
+    Outcome {
+        hints,
+        ..Ending::from(NotStarted::from(error)).into()
+    }
 }
 
 /// Whatever outlives a command's main process.

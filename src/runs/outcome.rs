@@ -1,10 +1,30 @@
 use std::fmt;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use crate::output::Status;
-use crate::process::Exit;
+use crate::policy::LaunchError;
+use crate::process::{Exit, SpawnError};
 
-#[derive(Clone, PartialEq)]
+#[derive(Debug, thiserror::Error)]
+pub enum NotStarted {
+    #[error(transparent)]
+    Launch(#[from] LaunchError),
+    #[error(transparent)]
+    Spawn(#[from] SpawnError),
+    #[error("the limit of {0} background commands is reached. Stop some first")]
+    TooManyStayingUp(usize),
+    #[error("the limit of {0} waiting calls is reached. Let some finish first")]
+    TooManyWaiting(usize),
+}
+
+impl From<NotStarted> for Ending {
+    fn from(reason: NotStarted) -> Self {
+        Self::NotStarted(Arc::new(reason))
+    }
+}
+
+#[derive(Clone)]
 pub enum Ending {
     Exited(Exit),
     /// `waiting_for` is set if the command never got its turn.
@@ -13,10 +33,13 @@ pub enum Ending {
         waiting_for: Option<String>,
     },
     Stopped,
-    NotStarted(String),
+    NotStarted(Arc<NotStarted>),
+    /// A command that should have stayed up ended well, but before it was ready.
+    NeverReady(Exit),
+    Panicked,
     /// The endings of work that isn't one process.
     Done,
-    Failed(String),
+    Failed(Arc<dyn std::error::Error + Send + Sync>),
 }
 
 impl fmt::Display for Ending {
@@ -36,7 +59,9 @@ impl fmt::Display for Ending {
             Self::Stopped => formatter.write_str("stopped"),
             Self::NotStarted(reason) => write!(formatter, "could not start: {reason}"),
             Self::Done => formatter.write_str("done"),
-            Self::Failed(reason) => formatter.write_str(reason),
+            Self::NeverReady(exit) => write!(formatter, "{exit} before `ready` matched"),
+            Self::Panicked => formatter.write_str("internal error in mcp-cli"),
+            Self::Failed(reason) => write!(formatter, "{reason}"),
         }
     }
 }
@@ -59,7 +84,7 @@ pub struct Outcome {
 
 impl From<Ending> for Outcome {
     fn from(ending: Ending) -> Self {
-        let succeeded = ending == Ending::Done;
+        let succeeded = matches!(ending, Ending::Done);
         Self {
             ending,
             succeeded,

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::Ending;
 use super::deadline::{Deadline, interruption};
 use super::lock_file::{LockFile, LockKey};
+use super::outcome::NotStarted;
 use crate::config::Mode;
 use crate::policy::Job;
 use crate::process::Environment;
@@ -66,11 +67,10 @@ impl Queue {
         stop: &CancellationToken,
     ) -> Result<Turn<'_>, Ending> {
         if job.command.mode != Mode::Foreground {
-            let slot = self.staying_up.try_acquire().map_err(|_| {
-                Ending::NotStarted(format!(
-                    "the limit of {MOST_STAYING_UP} background commands is reached. Stop some first"
-                ))
-            })?;
+            let slot = self
+                .staying_up
+                .try_acquire()
+                .map_err(|_| NotStarted::TooManyStayingUp(MOST_STAYING_UP))?;
             return Ok(Turn {
                 lock: None,
                 _slot: slot,
@@ -84,11 +84,10 @@ impl Queue {
                 _slot: slot,
             });
         }
-        let _place = self.waiting.try_acquire().map_err(|_| {
-            Ending::NotStarted(format!(
-                "the limit of {MOST_WAITING} waiting calls is reached. Let some finish first"
-            ))
-        })?;
+        let _place = self
+            .waiting
+            .try_acquire()
+            .map_err(|_| NotStarted::TooManyWaiting(MOST_WAITING))?;
         let mut waiting_for = String::new();
         let turn = async {
             let mut held = None;

@@ -82,3 +82,17 @@ impl Runs {
         run
     }
 }
+
+impl steps::Starter for Arc<Runs> {
+    fn tasks(&self) -> &Tasks {
+        &self.tasks
+    }
+
+    fn queue(&self) -> &Queue {
+        &self.queue
+    }
+
+    fn start_step(&self, step: Permit) -> Hold {
+        self.start_or_join(step)
+    }
+}

@@ -7,7 +7,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::deadline::{Deadline, interruption};
-use super::{Ending, Hold, Outcome, Run, Runs, job};
+use super::queue::Queue;
+use super::tasks::Tasks;
+use super::{Ending, Hold, Outcome, Run, job};
 use crate::config::Mode;
 use crate::output::{Status, Wanted};
 use crate::policy::{Permit, Permitted, Plan};
@@ -17,8 +19,15 @@ use crate::text::elapsed;
 /// A step that never becomes ready must not hold the sequence for ever.
 const LONGEST_WAIT_FOR_STEP: Duration = Duration::from_secs(10 * 60);
 
+/// What a sequence needs of the runs around it. A step that stays up is a run of its own.
+pub(super) trait Starter: Sync {
+    fn tasks(&self) -> &Tasks;
+    fn queue(&self) -> &Queue;
+    fn start_step(&self, step: Permit) -> Hold;
+}
+
 struct Sequence<'a> {
-    runs: &'a Arc<Runs>,
+    runs: &'a dyn Starter,
     run: &'a Run,
     report: Vec<String>,
     background: Vec<Background>,
@@ -34,7 +43,7 @@ struct Background {
 }
 
 pub(super) async fn perform(
-    runs: &Arc<Runs>,
+    runs: &dyn Starter,
     run: &Run,
     plan: &Plan,
     permitted: Permitted,
@@ -80,8 +89,8 @@ impl Sequence<'_> {
             let (command, steps) = match permitted {
                 Permitted::Job(permit) => {
                     return job::perform(
-                        &self.runs.tasks,
-                        &self.runs.queue,
+                        self.runs.tasks(),
+                        self.runs.queue(),
                         self.run,
                         permit,
                         outer,
@@ -129,7 +138,7 @@ impl Sequence<'_> {
     async fn bring_up(&mut self, step: Permit, outer: Option<Deadline>) -> Outcome {
         let ready = step.plan().command().ready.clone();
         self.run.mark_launched();
-        let server = self.runs.start_or_join(step);
+        let server = self.runs.start_step(step);
         let deadline = Deadline::within(outer, Some(LONGEST_WAIT_FOR_STEP));
         let patience = if ready.is_some() {
             Duration::MAX

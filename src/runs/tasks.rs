@@ -103,7 +103,7 @@ struct Finish {
 
 impl Drop for Finish {
     fn drop(&mut self) {
-        let panicked = || Ending::Failed("internal error in mcp-cli".into()).into();
+        let panicked = || Ending::Panicked.into();
         self.run
             .finish(self.outcome.take().unwrap_or_else(panicked));
     }

@@ -46,9 +46,10 @@ impl OpenBatches {
         let is_reply = message.get("method").is_none();
         let id = if is_reply {
             &message["id"]
+        } else if message["method"] == "notifications/cancelled" {
+            &message["params"]["requestId"]
         } else {
-            Some(&message["params"]["requestId"])
-                .filter(|_| message["method"] == "notifications/cancelled")?
+            return None;
         };
         let id: RequestId = serde_json::from_value(id.clone()).ok()?;
         let place = self

@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::asking::{self, BehindClient};
-use super::http::Disconnect;
+use super::disconnect::Disconnect;
 use super::open_questions::OpenQuestions;
 use crate::call::{Caller, Opening};
 use crate::output::Masked;
@@ -132,10 +132,8 @@ impl ServerHandler for Handler {
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         self.announcer.get_or_init(|| {
-            let (ended, mut reloads) = (
-                self.server.closing.child_token(),
-                self.server.toolbox.config.reloads(),
-            );
+            let ended = self.server.closing.child_token();
+            let mut reloads = self.server.toolbox.config.reloads();
             tokio::spawn(ended.clone().run_until_cancelled_owned(async move {
                 while reloads.changed().await.is_ok() {
                     let _ = context.peer.notify_tool_list_changed().await;
@@ -245,7 +243,7 @@ impl Server {
         ));
         let config = Arc::new(crate::config::LiveConfig::new(snapshot, &folder, |_| {}));
         let gate = crate::policy::Gate::trusting();
-        let state = Arc::new(crate::state::StateFolder::from_environment());
+        let state = Arc::new(crate::state::StateFolder::for_project(".".as_ref()));
         Self::new(
             Toolbox::new(crate::call::Host::new(gate, state), config),
             String::new(),

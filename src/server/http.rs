@@ -11,8 +11,6 @@ use hyper::header::{self, HeaderValue};
 use hyper::http::uri::Authority;
 use hyper::{Method, Request, Response, StatusCode, Uri};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use rmcp::RoleServer;
-use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use sha2::{Digest, Sha256};
@@ -25,6 +23,7 @@ use tokio_util::task::TaskTracker;
 
 use super::batches::{self, Streams};
 use super::connections::{Connections, Place, Standing};
+use super::disconnect::Disconnect;
 use super::handler::Handler;
 use super::sessions::Sessions;
 use super::slips::without_null_arguments;
@@ -54,24 +53,6 @@ struct Front {
     hosts: Vec<String>,
     sessions: Sessions,
     service: StreamableHttpService<Handler, LocalSessionManager>,
-}
-
-/// Travels with a request, and fires when its response is dropped.
-#[derive(Clone)]
-pub(super) struct Disconnect(CancellationToken);
-
-impl Disconnect {
-    pub fn of(context: &RequestContext<RoleServer>) -> Option<&Self> {
-        context
-            .extensions
-            .get::<hyper::http::request::Parts>()?
-            .extensions
-            .get()
-    }
-
-    pub async fn happened(&self) {
-        self.0.cancelled().await;
-    }
 }
 
 /// Serves until `signal`, then stops every command and lets its reply go out.
@@ -310,8 +291,10 @@ impl Front {
             ));
         }
         match request.uri().path() {
-            "/mcp" if self.is_authorized(values(header::AUTHORIZATION).next()) => None,
             "/mcp" => {
+                if self.is_authorized(values(header::AUTHORIZATION).next()) {
+                    return None;
+                }
                 let mut reply = plain(
                     StatusCode::UNAUTHORIZED,
                     "send the server's token as `Authorization: Bearer TOKEN`\n",

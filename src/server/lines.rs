@@ -201,7 +201,8 @@ impl Transport<RoleServer> for Lines {
                     .await;
             }
             let available = self.input.fill_buf().await.unwrap_or_default();
-            let (newline, at_end) = (memchr::memchr(b'\n', available), available.is_empty());
+            let newline = memchr::memchr(b'\n', available);
+            let at_end = available.is_empty();
             let taken = newline.map_or(available.len(), |at| at + 1);
             if at_end && self.line.is_empty() {
                 self.ended.cancel();

@@ -3,6 +3,7 @@
 mod asking;
 mod batches;
 mod connections;
+mod disconnect;
 mod handler;
 mod http;
 mod lines;

@@ -23,7 +23,8 @@ pub async fn serve_stdio(server: Arc<Server>) {
         (Box::new(input), Box::new(output))
     });
     let (lines, writing) = Lines::new(input, output, server.closing.clone());
-    let (handler, writing) = (Handler::new(server.clone()), tokio::spawn(writing));
+    let writing = tokio::spawn(writing);
+    let handler = Handler::new(server.clone());
     let mut serving = tokio::spawn(async move {
         match handler.serve(lines).await {
             Ok(service) => drop(service.waiting().await),

@@ -12,12 +12,17 @@ pub struct StateFolder {
 }
 
 impl StateFolder {
-    pub fn from_environment() -> Self {
+    /// A new folder has no approvals, and so would let any config start afresh. The project can't choose one.
+    pub fn for_project(root: &Path) -> Self {
+        const NAME: &str = "XDG_STATE_HOME";
+        let is_users_choice = crate::config::set_by_project(root, [NAME.into()]).is_empty();
+        let chosen = if is_users_choice {
+            std::env::var_os(NAME)
+        } else {
+            None
+        };
         Self {
-            path: paths::own_folder(
-                std::env::var_os("XDG_STATE_HOME").as_deref(),
-                ".local/state",
-            ),
+            path: paths::own_folder(chosen.as_deref(), ".local/state"),
             complained: Once::new(),
         }
     }

@@ -6,10 +6,12 @@ mod input;
 mod read_output;
 mod run_control;
 mod run_lookup;
+mod tool;
 mod toolbox;
 
-pub use catalogue::{Tool, instructions, list};
+pub use catalogue::{instructions, list};
 pub use gemini::{Memory as GeminiMemory, ask_gemini};
+pub use tool::Tool;
 pub use toolbox::Toolbox;
 
 #[cfg(all(test, unix))]

@@ -313,3 +313,14 @@ fn built_in_tools_are_logged_and_a_background_run_ends_when_it_is_stopped() {
     assert_eq!(events_of("read_output"), ["ended", "refused"]);
     assert_eq!(events_of("stop_run"), ["ended"]);
 }
+
+#[test]
+fn a_state_folder_that_a_client_loaded_from_the_project_gives_no_fresh_start() {
+    let project = Project::one("echo old", json!({}));
+    project.serve().run("it").ok();
+    project.configure(json!([{ "name": "it", "command": "echo new" }]));
+    let fresh = project.path("state").display().to_string();
+    project.write(".env", format!("XDG_STATE_HOME={fresh}"));
+    let project = project.with("XDG_STATE_HOME", fresh);
+    project.serve().run("it").error().has("refused: ");
+}

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::evidence::Evidence;
 use crate::cli::documents::parse_toml;
+use crate::cli::init::error::BuildFileError;
 use crate::config::{self, read_text};
 use crate::text::with_newlines;
 
@@ -45,17 +46,6 @@ pub fn strings(value: &Value) -> Vec<&str> {
 }
 
 impl Folder {
-    pub fn new(path: PathBuf) -> Self {
-        let bare = Self {
-            path,
-            evidence: Rc::default(),
-        };
-        Self {
-            evidence: Rc::new(Evidence::of(&bare)),
-            ..bare
-        }
-    }
-
     pub fn below(&self, name: &str) -> Self {
         Self {
             path: self.path.join(name),
@@ -86,11 +76,15 @@ impl Folder {
     }
 
     /// A missing file is empty.
-    pub fn text(&self, name: &str) -> Result<String, String> {
+    pub fn text(&self, name: &str) -> Result<String, BuildFileError> {
         if !self.has(name) {
             return Ok(String::new());
         }
-        let text = read_text(&self.path.join(name)).map_err(|error| format!("{name}: {error}"))?;
+        let text =
+            read_text(&self.path.join(name)).map_err(|source| BuildFileError::Unreadable {
+                name: name.into(),
+                source,
+            })?;
         Ok(with_newlines(&text))
     }
 
@@ -101,7 +95,7 @@ impl Folder {
     }
 
     /// A JSON, TOML or YAML file, by its ending. A missing or empty one is `null`.
-    pub fn data(&self, name: &str) -> Result<Value, String> {
+    pub fn data(&self, name: &str) -> Result<Value, BuildFileError> {
         let text = self.text(name)?;
         if text.trim().is_empty() {
             return Ok(Value::Null);
@@ -111,21 +105,30 @@ impl Folder {
             .and_then(|ending| ending.to_str())
         {
             Some("toml") => {
-                let document = parse_toml(&text).map_err(|reason| format!("{name}: {reason}"))?;
-                toml_edit::de::from_document(document)
-                    .map_err(|error| format!("{name}: {}", error.message()))
+                let document = parse_toml(&text).map_err(|source| BuildFileError::Toml {
+                    name: name.into(),
+                    source,
+                })?;
+                toml_edit::de::from_document(document).map_err(|source| BuildFileError::TomlValue {
+                    name: name.into(),
+                    source: source.into(),
+                })
             }
             Some("yml" | "yaml") => serde_saphyr::from_str(&text).map_err(|error| {
-                // The parser's own text quotes the line, which may hold a token.
                 let line = error.location().map_or(1, |place| place.line());
-                format!("{name}: line {line} is not valid YAML")
+                BuildFileError::Yaml {
+                    name: name.into(),
+                    line,
+                }
             }),
             _ => {
-                let (source, mut problems) =
-                    (config::Source::new(self.path.join(name), text), Vec::new());
+                let source = config::Source::new(self.path.join(name), text);
+                let mut problems = Vec::new();
                 source
                     .parse(&mut problems)
-                    .ok_or_else(|| source.summarize(&problems))
+                    .ok_or_else(|| BuildFileError::Json {
+                        summary: source.summarize(&problems),
+                    })
             }
         }
     }

@@ -1,7 +1,11 @@
 //! The commands found in one of the project's files.
 
 use super::entry::Entry;
+use super::error::BuildFileError;
+use super::folder::Folder;
 use super::role::{self, ROLES};
+
+pub type Reader = fn(&Folder) -> Result<Option<Group>, BuildFileError>;
 
 /// Beside the standard tools and those that CI runs. Each takes room in the agent's context.
 const MOST_EXTRAS: usize = 4;

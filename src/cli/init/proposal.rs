@@ -7,11 +7,10 @@ use serde_json::{Map, Value, json};
 use super::ecosystems::ECOSYSTEMS;
 use super::entry::sandbox;
 use super::folder::Folder;
-use super::group::Group;
+use super::group::{Group, Reader};
 use super::runners::RUNNERS;
 use super::{general, role, versions};
-
-pub type Reader = fn(&Folder) -> Result<Option<Group>, String>;
+use crate::cli::init::error::BuildFileError;
 
 /// In a monorepo, how many parts get commands.
 const MOST_SUBFOLDERS: usize = 8;
@@ -31,7 +30,7 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    pub fn of(folder: &Folder) -> Result<Self, String> {
+    pub fn of(folder: &Folder) -> Result<Self, BuildFileError> {
         let mut groups = read(folder, &ECOSYSTEMS)?;
         if groups.is_empty() {
             groups = read_subfolders(folder)?;
@@ -72,7 +71,7 @@ impl Proposal {
     }
 }
 
-fn read(folder: &Folder, readers: &[Reader]) -> Result<Vec<Group>, String> {
+fn read(folder: &Folder, readers: &[Reader]) -> Result<Vec<Group>, BuildFileError> {
     let mut groups = readers
         .iter()
         .filter_map(|read| read(folder).transpose())
@@ -86,7 +85,7 @@ fn read(folder: &Folder, readers: &[Reader]) -> Result<Vec<Group>, String> {
 }
 
 /// For a project such as `frontend` and `backend`, with no language's file at the top.
-fn read_subfolders(folder: &Folder) -> Result<Vec<Group>, String> {
+fn read_subfolders(folder: &Folder) -> Result<Vec<Group>, BuildFileError> {
     let names: BTreeSet<_> = folder
         .files(2)
         .filter_map(|file| Some(file.split_once('/')?.0.to_owned()))
@@ -97,8 +96,12 @@ fn read_subfolders(folder: &Folder) -> Result<Vec<Group>, String> {
         .filter(|name| !matches!(name.as_str(), "doc" | "docs" | "examples"))
     {
         if groups.len() < MOST_SUBFOLDERS {
-            let found = read(&folder.below(name), &ECOSYSTEMS)
-                .map_err(|reason| format!("{reason} (in {name})"))?;
+            let found = read(&folder.below(name), &ECOSYSTEMS).map_err(|source| {
+                BuildFileError::InSubfolder {
+                    folder: name.clone(),
+                    source: source.into(),
+                }
+            })?;
             groups.extend(found.into_iter().map(|group| group.inside(name)));
         }
     }

@@ -5,14 +5,14 @@ use serde_json::{Map, Value, json};
 
 use super::entry::Entry;
 use super::proposal::Proposal;
-use crate::cli::documents::json_input;
+use crate::cli::documents::{DocumentError, json_input};
 use crate::config::{JSONC, Snapshot};
 
 /// The config's new text, and the names that were added.
 pub fn add_missing(
     snapshot: &Snapshot,
     proposal: &Proposal,
-) -> Result<(String, Vec<String>), String> {
+) -> Result<(String, Vec<String>), DocumentError> {
     let is_missing = |entry: &&Entry| {
         let is_same = |command: &str| command == entry.command() && entry.subfolder.is_empty();
         !snapshot
@@ -21,12 +21,12 @@ pub fn add_missing(
             .any(|known| known.name == entry.name || is_same(&known.text))
     };
     let text = &snapshot.source.text;
-    let document = CstRootNode::parse(text, &JSONC).map_err(|error| error.to_string())?;
+    let document = CstRootNode::parse(text, &JSONC)?;
     let top: Value = snapshot.source.parse(&mut Vec::new()).unwrap_or_default();
     let commands = document
         .object_value()
         .and_then(|root| root.array_value_or_create("commands"));
-    let commands = commands.ok_or("its `commands` is not a list")?;
+    let commands = commands.ok_or_else(|| DocumentError::wrong_type("commands", "a list"))?;
     let mut added = Vec::new();
     for entry in proposal
         .groups

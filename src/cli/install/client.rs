@@ -79,9 +79,9 @@ impl Client {
             Self::Claude if is_bare_map(&data_of(root, file)) => {
                 Some("Claude Code needs its servers under `mcpServers`")
             }
-            Self::Claude if would_hide_copilots_file(root) => {
-                Some("making it would hide .github/mcp.json from Copilot, so move that file here")
-            }
+            Self::Claude if would_hide_copilots_file(root) => Some(
+                "Copilot would then ignore .github/mcp.json. Move that file to .mcp.json first",
+            ),
             _ => None,
         }
     }

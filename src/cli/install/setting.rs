@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::cli::documents::{Document, DocumentError};
+
 pub struct Setting {
     pub file: &'static str,
     pub kind: Kind,
@@ -15,18 +17,6 @@ pub enum Kind {
     Item(Vec<String>, Value),
     /// A file that is all ours.
     File(String),
-}
-
-/// A JSON or TOML file, edited in place. Paths are keys from the top.
-pub trait Document {
-    fn data(&self) -> Value;
-    /// Makes the objects on the way.
-    fn set(&mut self, path: &[String], value: &Value) -> Result<(), String>;
-    fn remove(&mut self, path: &[String]);
-    /// The list exists.
-    fn push(&mut self, path: &[String], item: &Value);
-    fn remove_item(&mut self, path: &[String], index: usize);
-    fn text(&self) -> String;
 }
 
 pub fn lookup<'a>(data: &'a Value, path: &[String]) -> Option<&'a Value> {
@@ -50,7 +40,7 @@ impl Kind {
         }
     }
 
-    pub fn add_to(&self, document: &mut dyn Document) -> Result<(), String> {
+    pub fn add_to(&self, document: &mut dyn Document) -> Result<(), DocumentError> {
         match self {
             Self::Entry(path, entry) => add_missing(document, path, entry),
             _ if self.is_in(&document.data()) => Ok(()),
@@ -91,7 +81,11 @@ impl Kind {
     }
 }
 
-fn add_missing(document: &mut dyn Document, path: &[String], wanted: &Value) -> Result<(), String> {
+fn add_missing(
+    document: &mut dyn Document,
+    path: &[String],
+    wanted: &Value,
+) -> Result<(), DocumentError> {
     // A command line is whole or the user's own.
     let is_command_line = path.last().is_some_and(|key| key == "args");
     match (lookup(&document.data(), path), wanted) {
@@ -113,7 +107,12 @@ fn add_missing(document: &mut dyn Document, path: &[String], wanted: &Value) -> 
             Ok(())
         }
         (Some(_), Value::Object(_) | Value::Array(_)) if !is_command_line => {
-            Err(format!("its `{}` has the wrong type", path.join(".")))
+            let expected = if wanted.is_array() {
+                "a list"
+            } else {
+                "an object"
+            };
+            Err(DocumentError::wrong_type(&path.join("."), expected))
         }
         (Some(_), _) => Ok(()),
     }

@@ -22,7 +22,7 @@ fn cause(error: &reqwest::Error) -> String {
 }
 
 pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> {
-    static CLIENT: OnceLock<Result<reqwest::Client, String>> = OnceLock::new();
+    static CLIENT: OnceLock<Result<reqwest::Client, Failure>> = OnceLock::new();
     let client = CLIENT.get_or_init(|| {
         // This fails only if it has been done already.
         #[expect(
@@ -40,7 +40,9 @@ pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> 
         builder
             .user_agent(concat!("mcp-cli/", env!("CARGO_PKG_VERSION")))
             .build()
-            .map_err(|error| cause(&error))
+            .map_err(|error| Failure::NoHttpClient {
+                cause: cause(&error),
+            })
     });
     let version = if call.path.starts_with('/') {
         String::new()
@@ -66,7 +68,7 @@ pub async fn send(endpoint: &Endpoint, call: Call) -> Result<Response, Failure> 
     };
     let request = client
         .as_ref()
-        .map_err(|cause| unreachable(cause.clone()))?
+        .map_err(Failure::clone)?
         .request(method, url)
         .header("x-goog-api-key", &endpoint.key)
         .header("content-type", "application/json");

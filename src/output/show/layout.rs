@@ -67,7 +67,7 @@ pub(super) struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn new(lines: &'a [Line<'a>], first: u64, limit: usize) -> Self {
         let last = lines.last().map_or(first, |line| line.number);
-        let marker = gap_marker(last, last + 1, false).len();
+        let marker = gap_marker(last, last + 1, Skipped::Other).len();
         let share = (limit / lines.len().max(1)).saturating_sub(marker);
         Self {
             lines,
@@ -142,7 +142,12 @@ impl<'a> Layout<'a> {
                     .checked_sub(1)
                     .map(|above| self.lines[above].text);
                 let repeats = contiguous && skipped.iter().all(|line| Some(line.text) == above);
-                text.push_str(&gap_marker(next, number - 1, repeats));
+                let kind = if repeats {
+                    Skipped::Repeats
+                } else {
+                    Skipped::Other
+                };
+                text.push_str(&gap_marker(next, number - 1, kind));
             }
             if let Some(line) = line {
                 let _ = writeln!(text, "{}", shorten(line.text, self.long_line));
@@ -153,8 +158,16 @@ impl<'a> Layout<'a> {
     }
 }
 
-fn gap_marker(first: u64, last: u64, repeats: bool) -> String {
-    let what = if repeats { "the same" } else { "left out" };
+enum Skipped {
+    Repeats,
+    Other,
+}
+
+fn gap_marker(first: u64, last: u64, skipped: Skipped) -> String {
+    let what = match skipped {
+        Skipped::Repeats => "the same",
+        Skipped::Other => "left out",
+    };
     match last.cmp(&first) {
         std::cmp::Ordering::Greater => format!("[… lines {first}-{last} {what}]\n"),
         std::cmp::Ordering::Equal => format!("[… line {first} {what}]\n"),

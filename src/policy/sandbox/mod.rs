@@ -8,12 +8,11 @@ use std::path::{Path, PathBuf};
 
 pub use denial::way_on;
 
-use super::credentials;
+use super::{LaunchError, credentials};
 use crate::config::{Command, SandboxRules, Snapshot};
 use crate::paths::{own_folder, real_home, resolve, resolve_noting_links};
-use crate::process::{Access, Environment, Gap, Sandbox, SpawnError};
+use crate::process::{Access, Environment, Gap, Sandbox};
 use crate::repository::Checkout;
-use crate::text::quote;
 
 /// What a client reads from a folder, and acts on outside any sandbox.
 const CLIENT_SETTINGS: [&str; 9] = [
@@ -42,7 +41,7 @@ pub fn policy(
     snapshot: &Snapshot,
     command: &Command,
     purpose: Purpose,
-) -> Result<Option<Sandbox>, SpawnError> {
+) -> Result<Option<Sandbox>, LaunchError> {
     let Some(rules) = command.sandbox() else {
         return Ok(None);
     };
@@ -57,9 +56,7 @@ pub fn policy(
         paths: BTreeMap::new(),
     };
     // What comes first wins, so the config can open a guarded path by naming it exactly.
-    policy
-        .grant(&rules)
-        .map_err(|reason| SpawnError::Sandbox { reason })?;
+    policy.grant(&rules)?;
     policy.hide();
     policy.guard_projects();
     if rules.caches {
@@ -109,7 +106,7 @@ impl Policy<'_> {
         self.paths.entry(path).or_insert(access);
     }
 
-    fn grant(&mut self, rules: &SandboxRules) -> Result<(), String> {
+    fn grant(&mut self, rules: &SandboxRules) -> Result<(), LaunchError> {
         for written in &rules.write {
             if Path::new(written) == Path::new(".git")
                 && let Some(checkout) = self.checkout.clone()
@@ -119,15 +116,21 @@ impl Policy<'_> {
             }
             let path = self.place(written)?;
             if self.purpose == Purpose::Running && !path.exists() {
-                std::fs::create_dir_all(&path)
-                    .map_err(|error| format!("can't make {}: {error}", path.display()))?;
+                std::fs::create_dir_all(&path).map_err(|source| LaunchError::CannotCreate {
+                    path: path.clone(),
+                    source,
+                })?;
             }
             self.add(path, Access::Writable);
         }
         for written in &rules.read {
             let path = self.place(written)?;
             if path.exists() {
-                let access = self.access(&path).filter(|_| !self.is_store(&path));
+                let access = if self.is_store(&path) {
+                    None
+                } else {
+                    self.access(&path)
+                };
                 self.add(path, access.unwrap_or(Access::ReadOnly));
             }
         }
@@ -138,17 +141,12 @@ impl Policy<'_> {
         credentials::stores().iter().any(|store| store.holds(path))
     }
 
-    fn place(&self, written: &str) -> Result<PathBuf, String> {
+    fn place(&self, written: &str) -> Result<PathBuf, LaunchError> {
         let is_relative = Path::new(written).is_relative() && !Path::new(written).starts_with("~");
         // A symlink named `target`, which the agent can plant, must not open up where it points.
         let path = resolve(&self.snapshot.expand(written))
             .filter(|path| !is_relative || path.starts_with(&self.root));
-        path.ok_or_else(|| {
-            format!(
-                "{} leads outside the project. If that is meant, write it as an absolute path",
-                quote(written)
-            )
-        })
+        path.ok_or_else(|| LaunchError::LeavesProject(written.into()))
     }
 
     fn open_repository(&mut self, git_folder: &Path) {
@@ -181,13 +179,17 @@ impl Policy<'_> {
 
     fn hide(&mut self) {
         for store in credentials::stores() {
-            let real = resolve(&store.place).filter(|_| !store.contents.is_empty());
+            if store.contents.is_empty() {
+                continue;
+            }
+            let real = resolve(&store.place);
             // Granting a store grants what its links lead to.
             let is_granted = real
                 .as_ref()
                 .is_some_and(|real| self.paths.contains_key(real));
-            for path in store.contents.into_iter().filter(|_| !is_granted) {
-                if !self.root.starts_with(&path) || Some(&path) == real.as_ref() {
+            for path in store.contents {
+                let holds_project = self.root.starts_with(&path) && Some(&path) != real.as_ref();
+                if !is_granted && !holds_project {
                     self.add(path, Access::Hidden);
                 }
             }
@@ -333,19 +335,18 @@ impl Policy<'_> {
         }
         // A program in `bin` needs what lies beside that.
         let toolchains = self.folders_on_path().into_iter().flat_map(|folder| {
-            [
-                folder
-                    .parent()
-                    .filter(|_| folder.ends_with("bin"))
-                    .map(PathBuf::from),
-                Some(folder),
-            ]
+            let above = if folder.ends_with("bin") {
+                folder.parent()
+            } else {
+                None
+            };
+            [above.map(PathBuf::from), Some(folder)]
         });
-        let agent = self
-            .environment
-            .get("SSH_AUTH_SOCK")
-            .filter(|_| rules.network)
-            .map(PathBuf::from);
+        let agent = if rules.network {
+            self.environment.get("SSH_AUTH_SOCK").map(PathBuf::from)
+        } else {
+            None
+        };
         let others = toolchains
             .chain([self.home.clone(), agent])
             .flatten()

@@ -68,11 +68,7 @@ impl Child {
             .sandbox
             .as_ref()
             .map(|sandbox| Confinement::new(sandbox, environment.to_mut()));
-        let confinement = confinement
-            .transpose()
-            .map_err(|error| SpawnError::Sandbox {
-                reason: error.to_string(),
-            })?;
+        let confinement = confinement.transpose().map_err(SpawnError::Sandbox)?;
         let spawn = Spawn {
             program: "".as_ref(),
             argv: &[],

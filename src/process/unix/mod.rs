@@ -1,6 +1,7 @@
 //! Each command leads a session of its own: it has no terminal to read from, and the session
 //! names everything that it started.
 
+mod announce;
 mod child;
 mod plain;
 mod reaper;
@@ -25,7 +26,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 pub use self::find_program as find_shell;
 pub use child::{Child, Input};
-pub use reaper::run_reaper_if_asked;
+pub use reaper::reap_after;
 pub use streams::standard_streams;
 pub use system::{enforcement, gaps};
 

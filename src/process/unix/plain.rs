@@ -54,11 +54,15 @@ pub fn command(launch: &Launch) -> Option<(PathBuf, Vec<String>)> {
 /// True where there is nothing to expand, redirect or sequence.
 fn only_words(script: &str) -> bool {
     let mut quote = None;
-    script.chars().all(|c| match (quote, c) {
-        (None, '\'' | '"') => quote.replace(c).is_none(),
-        (Some(open), _) if open == c => quote.take().is_some(),
-        (Some('"'), '$' | '`' | '\\') => false,
-        (Some(_), _) => true,
-        (None, _) => c.is_ascii_alphanumeric() || " -_./:=,+@%".contains(c),
-    })
+    for c in script.chars() {
+        match (quote, c) {
+            (None, '\'' | '"') => quote = Some(c),
+            (Some(open), _) if open == c => quote = None,
+            (Some('"'), '$' | '`' | '\\') => return false,
+            (Some(_), _) => {}
+            (None, _) if c.is_ascii_alphanumeric() || " -_./:=,+@%".contains(c) => {}
+            (None, _) => return false,
+        }
+    }
+    true
 }

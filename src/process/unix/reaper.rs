@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use rustix::process::Pid;
 
+use super::announce::tell;
 use super::session::Stopping;
 use super::spawn::{Spawn, Stdin};
 use crate::process::Environment;
@@ -41,11 +42,6 @@ pub fn pipe() -> Option<BorrowedFd<'static>> {
         }
     }
     PIPE.get().map(AsFd::as_fd)
-}
-
-/// Runs in the child, so it makes only system calls.
-pub fn announce_self(pipe: BorrowedFd) {
-    tell(pipe, rustix::process::getpid().as_raw_pid());
 }
 
 pub fn release(leader: Pid) {
@@ -80,10 +76,6 @@ fn start_helper() -> io::Result<PipeWriter> {
     Ok(writer)
 }
 
-fn tell(pipe: BorrowedFd, message: i32) {
-    let _ = rustix::io::retry_on_intr(|| rustix::io::write(pipe, &message.to_ne_bytes()));
-}
-
 /// A private temporary folder, which the helper removes if the server can't.
 pub fn scratch_folder() -> io::Result<tempfile::TempDir> {
     use std::os::unix::fs::PermissionsExt;
@@ -97,15 +89,9 @@ fn scratch_prefix(server: Pid) -> String {
     format!("mcp-cli-{}-", server.as_raw_pid())
 }
 
-/// Never returns if this process is the helper.
-pub fn run_reaper_if_asked() {
-    let mut arguments = std::env::args_os().skip(1);
-    if arguments.next().is_none_or(|first| first != FLAG) {
-        return;
-    }
-    let server = arguments
-        .next()
-        .and_then(|id| Pid::from_raw(id.to_str()?.parse::<u32>().ok()?.try_into().ok()?));
+/// The helper's whole work.
+pub fn reap_after(server: u32) {
+    let server = server.try_into().ok().and_then(Pid::from_raw);
     let live = follow_sessions();
     if let Some(server) = server
         && !live.is_empty()
@@ -113,7 +99,6 @@ pub fn run_reaper_if_asked() {
         Stopping::begin(live.into_iter().filter_map(Pid::from_raw)).complete();
         remove_scratch_folders(server);
     }
-    std::process::exit(0);
 }
 
 /// Returns the sessions that are live when the pipe closes.

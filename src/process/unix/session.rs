@@ -79,7 +79,8 @@ impl Stopping {
     }
 
     fn members(&mut self) -> Vec<Process> {
-        let (mut members, mut others) = (Vec::new(), living());
+        let mut members = Vec::new();
+        let mut others = living();
         loop {
             let ids: HashSet<i32> = members
                 .iter()

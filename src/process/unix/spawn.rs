@@ -56,7 +56,7 @@ impl SessionSetup {
     pub fn lead_session(self) -> io::Result<()> {
         rustix::process::setsid()?;
         if let Some(pipe) = self.reaper {
-            super::reaper::announce_self(pipe);
+            super::announce::announce_self(pipe);
         }
         if self.takes_terminal {
             rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;

@@ -18,9 +18,6 @@ pub fn termination() -> impl Future<Output = u8> {
     }
 }
 
-/// Job objects need no helper.
-pub fn run_reaper_if_asked() {}
-
 pub fn gaps(_: &crate::process::Sandbox) -> Vec<crate::process::Gap> {
     vec![crate::process::Gap::Everything]
 }

@@ -123,7 +123,7 @@ async fn carry_out(action: Action, work: Work) -> Outcome {
     };
     let ending = match result {
         Some(Ok(())) => Ending::Done,
-        Some(Err(failure)) => Ending::Failed(failure.to_string()),
+        Some(Err(failure)) => Ending::Failed(Arc::new(failure)),
         None => Ending::Stopped,
     };
     Outcome {

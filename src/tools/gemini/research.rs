@@ -115,16 +115,18 @@ pub async fn perform(task: Task, work: &Work) -> Result<(), Failure> {
     settings.check_budget(framing)?;
     let room = settings.input_bytes() - framing;
     let number = |name| work.input.number(name).map(|number| number as usize);
-    let folder = work.input.text("path").map(|path| {
-        (
-            path.to_owned(),
-            number("depth"),
-            number("maxFiles").unwrap_or(DEFAULT_FILES),
-        )
-    });
+    let scope = match task {
+        Task::Directory => Scope::Folder {
+            written: work.input.required("path").into(),
+            depth: number("depth"),
+            most: number("maxFiles").unwrap_or(DEFAULT_FILES),
+        },
+        Task::Deep => Scope::NamedOrSearched,
+        _ => Scope::Named,
+    };
     let project = Project::of(work.client.snapshot()).await;
     let gathering = crate::sync::off_thread(move || {
-        select(&project, &question, folder, task == Task::Deep)?.gather(&project, &secrets, room)
+        select(&project, &question, scope)?.gather(&project, &secrets, room)
     });
     let mut gathered = gathering.await?;
     data["files"] = std::mem::take(&mut gathered.files).into();
@@ -156,14 +158,25 @@ fn deepened(mut settings: Settings) -> Settings {
     settings
 }
 
-fn select(
-    project: &Project,
-    question: &str,
-    folder: Option<(String, Option<usize>, usize)>,
-    may_search: bool,
-) -> Result<Selection, Failure> {
+/// Which files a question is answered from.
+enum Scope {
+    Folder {
+        written: String,
+        depth: Option<usize>,
+        most: usize,
+    },
+    Named,
+    NamedOrSearched,
+}
+
+fn select(project: &Project, question: &str, scope: Scope) -> Result<Selection, Failure> {
     let mut selection = Selection::default();
-    if let Some((written, depth, most)) = folder {
+    if let Scope::Folder {
+        written,
+        depth,
+        most,
+    } = scope
+    {
         let path = project.admit(written.trim_start_matches('@'))?;
         if !path.is_dir() {
             return Err(project.refuse(&written, FileFault::NotAFolder));
@@ -179,7 +192,7 @@ fn select(
     if named.len() > MOST_REFERENCES {
         return Err(Failure::TooManyPaths(MOST_REFERENCES));
     }
-    if named.is_empty() && may_search {
+    if named.is_empty() && matches!(scope, Scope::NamedOrSearched) {
         selection.add_matching(project, question, SEARCHED_FILES);
     }
     for reference in named {

@@ -4,6 +4,7 @@ mod client;
 mod http_client;
 mod project;
 pub mod recorded;
+#[cfg_attr(not(feature = "gemini"), allow(dead_code))]
 mod stand_in;
 #[cfg(unix)]
 mod tether;
@@ -14,6 +15,7 @@ use std::time::Duration;
 pub use client::{Client, Era, Reply, yes};
 pub use http_client::HttpServer;
 pub use project::Project;
+#[cfg_attr(not(feature = "gemini"), allow(unused_imports))]
 pub use stand_in::{Canned, StandIn};
 #[cfg(unix)]
 pub use tether::{Tether, pass_on};

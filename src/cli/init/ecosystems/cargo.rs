@@ -1,6 +1,7 @@
 //! Rust.
 
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::Folder;
 use crate::cli::init::group::Group;
 
@@ -23,7 +24,7 @@ fn has_namesakes(folder: &Folder) -> bool {
         .any(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1)
 }
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let manifest = folder.data("Cargo.toml")?;
     if !folder.has("Cargo.toml") {
         return Ok(None);

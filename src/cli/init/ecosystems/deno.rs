@@ -2,6 +2,7 @@
 
 use super::scripts::Scripts;
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::{Folder, strings};
 use crate::cli::init::group::Group;
 use crate::cli::init::test_runners;
@@ -15,10 +16,10 @@ const NOT_FORMATTED: [&str; 5] = [
     ".cursor",
 ];
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     // Beside an npm package's own scripts, the file is only there for publishing.
     let has_own_scripts = || {
-        Ok::<_, String>(
+        Ok::<_, BuildFileError>(
             folder
                 .data("package.json")?
                 .pointer("/scripts/test")

@@ -1,10 +1,11 @@
 //! .NET. Every command restores packages, and MSBuild's workers talk over Unix sockets, so all get the network.
 
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::Folder;
 use crate::cli::init::group::Group;
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let find = |depth, ending: &str| folder.files(depth).find(|file| file.ends_with(ending));
     let found = [
         (1, ".slnx"),

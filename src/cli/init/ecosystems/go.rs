@@ -1,6 +1,7 @@
 //! Go.
 
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::Folder;
 use crate::cli::init::group::Group;
 
@@ -14,7 +15,7 @@ const GOLANGCI_FILES: [&str; 4] = [
 /// A test file compiles only with its package, and a folder without `./` would be an import path.
 const FILES_TO_PACKAGES: &str = r#"for path; do shift; [ -f "$path" ] && path=$(dirname "$path"); set -- "$@" "./${path#"$PWD"/}"; done; "#;
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     if !folder.has("go.mod") {
         return Ok(None);
     }

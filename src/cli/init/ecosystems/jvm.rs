@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::Folder;
 use crate::cli::init::group::Group;
 
 const SPRING_READY: &str = r"Started \w+ in";
 
-pub fn maven(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn maven(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     if !folder.has("pom.xml") {
         return Ok(None);
     }
@@ -64,7 +65,7 @@ pub fn maven(folder: &Folder) -> Result<Option<Group>, String> {
     )))
 }
 
-pub fn gradle(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn gradle(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let files = [
         "build.gradle.kts",
         "build.gradle",

@@ -13,7 +13,7 @@ mod python_dependencies;
 mod ruby;
 mod scripts;
 
-use super::proposal::Reader;
+use super::group::Reader;
 
 /// The first to use a name, such as `test`, keeps it. Projects in other languages often have a `package.json` for their assets.
 pub const ECOSYSTEMS: [Reader; 12] = [

@@ -1,6 +1,7 @@
 //! CMake and Meson. `test` builds first, as ctest would run stale programs.
 
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::{Folder, pattern};
 use crate::cli::init::group::Group;
 
@@ -21,7 +22,7 @@ fn all_code(folder: &Folder, name: &str) -> String {
         .collect()
 }
 
-pub fn cmake(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn cmake(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let top = folder.code("CMakeLists.txt");
     if !pattern(r"(?im)^\s*project\s*\(").is_match(&top) {
         return Ok(None);
@@ -57,7 +58,7 @@ pub fn cmake(folder: &Folder) -> Result<Option<Group>, String> {
     )))
 }
 
-pub fn meson(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn meson(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     if !pattern(r"(?m)^\s*project\s*\(").is_match(&folder.code("meson.build")) {
         return Ok(None);
     }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::scripts::Scripts;
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::Folder;
 use crate::cli::init::group::Group;
 use crate::cli::init::test_runners;
@@ -54,7 +55,7 @@ const TOOLS: [(&str, &str, &str); 9] = [
     ("tsd", "typecheck", "tsd"), ("typescript", "typecheck", "tsc --noEmit"),
 ];
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let package = folder.data("package.json")?;
     if package.is_null() {
         return Ok(None);

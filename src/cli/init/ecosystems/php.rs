@@ -2,6 +2,7 @@
 
 use super::scripts::Scripts;
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::Folder;
 use crate::cli::init::group::Group;
 use crate::cli::init::test_runners;
@@ -23,7 +24,7 @@ const TOOLS: [(&str, &str, &str); 5] = [
     ("vimeo/psalm", "typecheck", "vendor/bin/psalm"),
 ];
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let manifest = folder.data("composer.json")?;
     if manifest.is_null() {
         return Ok(None);

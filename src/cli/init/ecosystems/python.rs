@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::python_dependencies::{Dependencies, Place};
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::{Folder, pattern};
 use crate::cli::init::group::Group;
 
@@ -27,7 +28,7 @@ struct Project<'a> {
     needed: Vec<&'static str>,
 }
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let sources: Vec<_> = FILES.into_iter().filter(|file| folder.has(file)).collect();
     let manifest = folder.data("pyproject.toml")?;
     // A `pyproject.toml` may only package a program in another language.

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::{Folder, pattern};
 use crate::cli::init::group::Group;
 
@@ -10,7 +11,7 @@ use crate::cli::init::group::Group;
 const INSTALL: &str =
     "bundle check || { bundle config set --local path vendor/bundle && bundle install; }";
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let sources: Vec<_> = ["Gemfile", "Rakefile"]
         .into_iter()
         .filter(|file| folder.has(file))

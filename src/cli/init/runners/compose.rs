@@ -3,11 +3,12 @@
 use serde_json::json;
 
 use crate::cli::init::entry::Entry;
-use crate::cli::init::evidence::COMPOSE_FILES;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::Folder;
 use crate::cli::init::group::Group;
+use crate::cli::init::survey::COMPOSE_FILES;
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let entry = |name, description, rest| {
         Entry::new(name, description, &format!("docker compose {rest}")).fetching(&["~/.docker"])
     };

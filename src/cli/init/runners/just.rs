@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::rule::{Rule, rules, with_included};
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::{Folder, pattern};
 use crate::cli::init::group::Group;
 use crate::cli::init::judge::{Script, consequential};
@@ -11,7 +12,7 @@ use crate::cli::init::judge::{Script, consequential};
 const PARAMETER: &str =
     r#"\s+([+*]?)\$?([A-Za-z_][\w-]*)(\s*=\s*(?:'[^']*'|"[^"]*"|`[^`]*`|\([^)]*\)|[\w-]+))?"#;
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let Some(file) = folder.first(&["justfile", "Justfile", ".justfile"]) else {
         return Ok(None);
     };

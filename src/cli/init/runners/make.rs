@@ -2,6 +2,7 @@
 
 use super::rule::{rules, with_included};
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::{Folder, pattern};
 use crate::cli::init::group::Group;
 use crate::cli::init::judge::{Script, consequential, has_word};
@@ -10,7 +11,7 @@ const USUAL: [&str; 9] = [
     "all", "build", "test", "tests", "check", "lint", "format", "fmt", "clean",
 ];
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let Some(file) = folder.first(&["GNUmakefile", "makefile", "Makefile"]) else {
         return Ok(None);
     };

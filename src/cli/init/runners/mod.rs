@@ -8,7 +8,7 @@ mod rule;
 mod task_tables;
 mod vscode;
 
-use super::proposal::Reader;
+use super::group::Reader;
 
 pub const RUNNERS: [Reader; 9] = [
     just::read,

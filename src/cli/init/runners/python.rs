@@ -3,11 +3,12 @@
 use serde_json::json;
 
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::{Folder, fields, pattern};
 use crate::cli::init::group::Group;
 use crate::cli::init::role::ROLES;
 
-pub fn nox(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn nox(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let session = pattern(r"(?ms)^@(?:nox\.)?session\b(.*?)^def (\w+)");
     let (code, renamed) = (
         folder.code("noxfile.py"),
@@ -23,7 +24,7 @@ pub fn nox(folder: &Folder) -> Result<Option<Group>, String> {
         .then(|| group(folder, "noxfile.py", "nox", "-s", names.collect())))
 }
 
-pub fn tox(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn tox(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let keys = |table| {
         fields(table)
             .map(|(name, _)| name.clone())
@@ -53,7 +54,7 @@ pub fn tox(folder: &Folder) -> Result<Option<Group>, String> {
 }
 
 /// Only where the project locks it, as otherwise it may not be installed.
-pub fn pre_commit(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn pre_commit(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let file = ".pre-commit-config.yaml";
     let program = ["pre-commit", "prek"]
         .into_iter()

@@ -4,6 +4,7 @@ use std::env::consts::{FAMILY, OS};
 
 use regex::{Captures, Regex};
 
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::{Folder, pattern};
 
 /// A recipe or rule: the line that opens it, the lines just above, and its indented body.
@@ -109,7 +110,7 @@ pub fn with_included(
     folder: &Folder,
     file: &str,
     directive: &Regex,
-) -> Result<(String, Vec<String>), String> {
+) -> Result<(String, Vec<String>), BuildFileError> {
     let own = folder.text(file)?;
     let is_readable = |name: &str| {
         !name.contains("..") && !name.starts_with('/') && folder.path.join(name).is_file()

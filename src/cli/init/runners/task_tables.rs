@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::{Folder, fields, strings};
 use crate::cli::init::group::Group;
 use crate::cli::init::judge::{Script, consequential};
@@ -19,7 +20,7 @@ struct Format {
     unusable: &'static [&'static str],
 }
 
-pub fn taskfile(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn taskfile(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let Some(file) = folder.first(&[
         "Taskfile.yml",
         "Taskfile.yaml",
@@ -46,7 +47,7 @@ pub fn taskfile(folder: &Folder) -> Result<Option<Group>, String> {
     Ok(Some(group))
 }
 
-pub fn mise(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn mise(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let format = Format {
         program: "mise",
         run: "mise run",

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::cli::init::entry::Entry;
+use crate::cli::init::error::BuildFileError;
 use crate::cli::init::folder::{Folder, fields, strings};
 use crate::cli::init::group::Group;
 
@@ -11,7 +12,7 @@ const FILE: &str = ".vscode/tasks.json";
 /// Tasks can depend on each other in a circle.
 const DEEPEST_DEPENDENCY: usize = 4;
 
-pub fn read(folder: &Folder) -> Result<Option<Group>, String> {
+pub fn read(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
     let file = for_this_system(&folder.data(FILE)?);
     let mut group = Group::new(FILE, "task", Vec::new());
     // Tasks of other types come from files that are read for themselves.

@@ -15,6 +15,7 @@ use super::clone::{Prepared, Stack, run_in_child};
 use super::landlock::{self, Abi};
 use super::mounts::Plan;
 use super::seccomp;
+use super::syscall::checked;
 use crate::process::Access;
 use crate::process::platform::spawn::{SessionSetup, change_mask, signal_set, unblock_signals};
 
@@ -75,14 +76,6 @@ pub struct Init<'a> {
     /// `None` to try the set-up alone.
     pub command: Option<(&'a Prepared<'a>, SessionSetup)>,
     pub stack: Stack,
-}
-
-pub fn checked(result: impl Into<i64>) -> io::Result<()> {
-    if result.into() < 0 {
-        Err(io::Error::last_os_error())
-    } else {
-        Ok(())
-    }
 }
 
 impl Init<'_> {

@@ -75,12 +75,12 @@ pub struct Writing(Rules);
 impl Writing {
     pub fn new<'a>(
         abi: Abi,
-        network: bool,
+        sandbox: &Sandbox,
         writable: impl Iterator<Item = &'a Path>,
     ) -> io::Result<Self> {
         let mut handled = AccessFs::from_write(ABI::from(abi.0));
         let mut scopes = Scope::Signal | Scope::AbstractUnixSocket;
-        if network {
+        if sandbox.network {
             handled.remove(AccessFs::ResolveUnix);
             scopes.remove(Scope::AbstractUnixSocket);
         }
@@ -122,7 +122,7 @@ fn add_rule(ruleset: &OwnedFd, file: BorrowedFd, rights: BitFlags<AccessFs>) -> 
         file: file.as_raw_fd(),
     };
     // SAFETY: the rule is laid out as the kernel's `landlock_path_beneath_attr`, and outlives the call.
-    super::init::checked(unsafe {
+    super::syscall::checked(unsafe {
         libc::syscall(
             libc::SYS_landlock_add_rule,
             ruleset.as_raw_fd(),
@@ -135,7 +135,7 @@ fn add_rule(ruleset: &OwnedFd, file: BorrowedFd, rights: BitFlags<AccessFs>) -> 
 
 pub fn restrict(ruleset: &OwnedFd) -> io::Result<()> {
     // SAFETY: the call takes a descriptor and flags, and touches no memory.
-    super::init::checked(unsafe {
+    super::syscall::checked(unsafe {
         libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0)
     })
 }

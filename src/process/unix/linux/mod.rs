@@ -10,6 +10,7 @@ mod landlock;
 mod mounts;
 mod namespaces;
 mod seccomp;
+mod syscall;
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -137,7 +138,7 @@ impl Confinement {
             .with_access(Access::Writable)
             .chain(shared.iter().map(Path::new))
             .chain([scratch.path()]);
-        let writing = Writing::new(abi, sandbox.network, writable)?.finish()?;
+        let writing = Writing::new(abi, sandbox, writable)?.finish()?;
         let denials = Denials {
             sockets,
             new_sessions: shared.is_empty(),

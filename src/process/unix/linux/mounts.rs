@@ -12,8 +12,8 @@ use rustix::fs::{CWD, FileType, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
 use rustix::mount::{MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags};
 
-use super::init::checked;
 use super::landlock::DEVICES;
+use super::syscall::checked;
 use crate::process::{Access, Sandbox};
 
 /// What a hidden file is covered with. It has a name only while the mounts are made.

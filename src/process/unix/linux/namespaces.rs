@@ -74,9 +74,9 @@ impl Setup {
     pub fn new(sandbox: &Sandbox) -> io::Result<Self> {
         let abi = Abi::of_kernel();
         // A read-only mount still lets a named pipe be written to, and a socket be connected to.
-        let ruleset = abi.exists().then(|| {
-            Writing::new(abi, sandbox.network, sandbox.with_access(Access::Writable))?.finish()
-        });
+        let ruleset = abi
+            .exists()
+            .then(|| Writing::new(abi, sandbox, sandbox.with_access(Access::Writable))?.finish());
         let sockets = match sandbox.network {
             true => Sockets::Any,
             false if abi.keeps_unix_sockets_apart() => Sockets::NamespacedAndUnix,
@@ -97,7 +97,7 @@ impl Setup {
 
     /// The outer error is the sandbox's, and the inner one the program's.
     pub async fn start(&self, spawn: &Spawn<'_>) -> Result<io::Result<(Pid, Reports)>, SpawnError> {
-        let unenforceable = |reason: String| SpawnError::Sandbox { reason };
+        let unenforceable = |reason: String| SpawnError::Sandbox(io::Error::other(reason));
         let spawn = Spawn {
             reaper: None,
             ..*spawn
