@@ -5,16 +5,20 @@
 #[allow(dead_code, unused_imports, reason = "shared with the tests")]
 mod support;
 
+#[path = "../sections.rs"]
+mod sections;
+
 mod hardship;
 mod limits;
 mod mixed;
+mod stalls;
 
 use std::process::Command;
-use std::time::Instant;
 
 use support::{Client, Era, Project};
 
-const SECTIONS: [(&str, fn()); 10] = [
+const SECTIONS: [(&str, fn()); 11] = [
+    ("stalls", stalls::run),
     ("mixed_calls", mixed::run),
     ("full_disk", hardship::full_disk),
     ("unwritable_home", hardship::unwritable_home),
@@ -28,18 +32,7 @@ const SECTIONS: [(&str, fn()); 10] = [
 ];
 
 fn main() {
-    let wanted: Vec<_> = std::env::args()
-        .skip(1)
-        .filter(|word| !word.starts_with('-'))
-        .collect();
-    for (name, run) in SECTIONS
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name))
-    {
-        let began = Instant::now();
-        run();
-        println!("{name}: passed in {:.1} s", began.elapsed().as_secs_f64());
-    }
+    sections::run_wanted(&SECTIONS);
 }
 
 /// mcp-cli, started after a line of sh such as `ulimit -n 256`.

@@ -5,31 +5,30 @@
 #[allow(dead_code, unused_imports, reason = "shared with the tests")]
 mod support;
 
+#[path = "../sections.rs"]
+mod sections;
+
 mod calls;
 mod cli;
 mod configs;
+mod features;
+mod large_repository;
 mod output;
+mod peers;
 mod research;
 mod timing;
 
-const SECTIONS: [(&str, fn()); 5] = [
+const SECTIONS: [(&str, fn()); 8] = [
     ("calls", calls::run),
     ("cli", cli::run),
     ("configs", configs::run),
+    ("features", features::run),
+    ("large_repository", large_repository::run),
+    ("peers", peers::run),
     ("output", output::run),
     ("research", research::run),
 ];
 
 fn main() {
-    let wanted: Vec<_> = std::env::args()
-        .skip(1)
-        .filter(|word| !word.starts_with('-'))
-        .collect();
-    for (name, run) in SECTIONS
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name))
-    {
-        println!("\n# {name}");
-        run();
-    }
+    sections::run_wanted(&SECTIONS);
 }

@@ -264,7 +264,7 @@ fn risk_levels_have_their_hints_and_gates() {
         ]
     );
     for name in ["confirm", "dangerous"] {
-        unattended.run(name).error().has("none can be asked");
+        unattended.run(name).error().has("the user can't be asked");
     }
     for era in Era::BOTH {
         let mut client = project.serve_attended(era, &[]);
@@ -305,5 +305,5 @@ fn typing_into_a_repl_passes_its_gates() {
     client
         .call("send_input", input)
         .error()
-        .has("no longer has `it` as it was started");
+        .has("was changed or removed in the config");
 }

@@ -214,6 +214,12 @@ impl Client {
         self.responses.remove(&id).unwrap()
     }
 
+    /// Whether the response has been read already, while waiting for another.
+    #[allow(dead_code, reason = "the load benchmark uses it")]
+    pub fn has_response(&self, id: u64) -> bool {
+        self.responses.contains_key(&Some(id))
+    }
+
     pub fn notification(&mut self, method: &str) -> Value {
         while !self
             .notifications
