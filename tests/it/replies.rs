@@ -110,7 +110,8 @@ fn floods_get_a_short_reply_with_true_counts_in_flat_memory() {
             .filter_map(|file| file.path().metadata().ok())
             .map(|file| file.len())
             .sum();
-        assert!((64 << 20..130 << 20).contains(&on_disk), "{on_disk}");
+        // Two runs' worth of slots, each a tenth larger than its text in case that doesn't compress.
+        assert!((64 << 20..143 << 20).contains(&on_disk), "{on_disk}");
     }
     client.kill();
     assert_eq!(project.path("../tmp").read_dir().unwrap().count(), 0);

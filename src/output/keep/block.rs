@@ -4,11 +4,17 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::{Arc, Mutex, Once};
 
+use lz4_flex::block::{compress_into, decompress_into, get_maximum_output_size};
+
 use crate::stderr;
 use crate::sync::lock;
 
 /// The unit of storage, and the most output that a live run holds in memory.
 pub(in crate::output) const BLOCK_BYTES: usize = 256 * 1024;
+
+/// Room for a block that doesn't compress. The rest of a slot stays a hole in the file.
+const SLOT_BYTES: usize = get_maximum_output_size(BLOCK_BYTES).next_multiple_of(PAGE_BYTES);
+const PAGE_BYTES: usize = 4096;
 
 /// Whole lines, unless one is longer than a block.
 pub(in crate::output) struct Block {
@@ -44,10 +50,7 @@ impl Block {
             Place::Disk(slot) => {
                 let before = bytes.len();
                 bytes.resize(before + self.length, 0);
-                if slot
-                    .with_file(|file| file.read_exact(&mut bytes[before..]))
-                    .is_err()
-                {
+                if slot.read_into(&mut bytes[before..]).is_err() {
                     bytes.truncate(before);
                 }
             }
@@ -70,6 +73,8 @@ pub(in crate::output) fn count_lines(text: &[u8]) -> u64 {
 /// The file has no name, so it goes when the server does.
 pub(in crate::output) struct SpillFile {
     file: Mutex<Option<File>>,
+    /// Where a block is compressed on its way out.
+    packed: Mutex<Vec<u8>>,
     free: Mutex<Vec<u16>>,
     complained: Once,
 }
@@ -78,12 +83,14 @@ pub(in crate::output) struct SpillFile {
 pub(in crate::output) struct Slot {
     file: Arc<SpillFile>,
     index: u16,
+    packed_length: usize,
 }
 
 impl SpillFile {
     pub fn new(slots: u16) -> Arc<Self> {
         Arc::new(Self {
             file: Mutex::default(),
+            packed: Mutex::default(),
             free: Mutex::new((0..slots).rev().collect()),
             complained: Once::new(),
         })
@@ -94,18 +101,22 @@ impl SpillFile {
         Some(Slot {
             file: self.clone(),
             index,
+            packed_length: 0,
         })
     }
 }
 
 impl Slot {
-    /// `None` when the disk fails.
-    pub fn fill(self, text: &mut String) -> Option<Self> {
-        // The kernel takes whole pages in fewer, larger pieces.
-        let length = text.len();
-        text.push_str(&" ".repeat(length.next_multiple_of(4096) - length));
-        let written = self.with_file(|file| file.write_all(text.as_bytes()));
-        text.truncate(length);
+    /// `None` when the disk fails. The text is compressed because that takes less time than the kernel
+    /// needs to find fresh pages for all of it.
+    pub fn fill(mut self, text: &str) -> Option<Self> {
+        let spill = self.file.clone();
+        let mut packed = lock(&spill.packed);
+        packed.resize(SLOT_BYTES, 0);
+        self.packed_length = compress_into(text.as_bytes(), &mut packed).ok()?;
+        // Part of a page would have to be read before it was written.
+        let whole_pages = &packed[..self.packed_length.next_multiple_of(PAGE_BYTES)];
+        let written = self.with_file(|file| file.write_all(whole_pages));
         if let Err(error) = written {
             self.file.complained.call_once(|| {
                 let folder = std::env::temp_dir();
@@ -119,13 +130,21 @@ impl Slot {
         Some(self)
     }
 
+    fn read_into(&self, text: &mut [u8]) -> io::Result<()> {
+        let mut packed = vec![0; self.packed_length];
+        self.with_file(|file| file.read_exact(&mut packed))?;
+        decompress_into(&packed, text)
+            .map(drop)
+            .map_err(io::Error::other)
+    }
+
     fn with_file(&self, action: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
         let mut file = lock(&self.file.file);
         let file = match &mut *file {
             Some(file) => file,
             unopened => unopened.insert(tempfile::tempfile()?),
         };
-        file.seek(SeekFrom::Start(u64::from(self.index) * BLOCK_BYTES as u64))?;
+        file.seek(SeekFrom::Start(u64::from(self.index) * SLOT_BYTES as u64))?;
         action(file)
     }
 }

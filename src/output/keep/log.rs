@@ -142,7 +142,7 @@ impl Log {
         let place = match self
             .store
             .slot_for(&shelf)
-            .and_then(|slot| slot.fill(&mut self.open))
+            .and_then(|slot| slot.fill(&self.open))
         {
             Some(slot) => Place::Disk(slot),
             None => Place::Memory(self.open.clone()),
