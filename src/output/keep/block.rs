@@ -61,8 +61,11 @@ impl Block {
         self.offset + self.length as u64
     }
 
-    pub fn is_in_memory(&self) -> bool {
-        matches!(self.place, Place::Memory(_))
+    pub fn text_in_memory(&self) -> Option<&str> {
+        match &self.place {
+            Place::Memory(text) => Some(text),
+            Place::Disk(_) => None,
+        }
     }
 }
 
@@ -112,7 +115,10 @@ impl Slot {
     pub fn fill(mut self, text: &str) -> Option<Self> {
         let spill = self.file.clone();
         let mut packed = lock(&spill.packed);
-        packed.resize(SLOT_BYTES, 0);
+        if packed.is_empty() {
+            // Allocated as zeroes, the part that is never used takes no memory.
+            *packed = vec![0; SLOT_BYTES];
+        }
         self.packed_length = compress_into(text.as_bytes(), &mut packed).ok()?;
         // Part of a page would have to be read before it was written.
         let whole_pages = &packed[..self.packed_length.next_multiple_of(PAGE_BYTES)];

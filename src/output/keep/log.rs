@@ -1,11 +1,13 @@
 //! One run's masked text, as numbered blocks: its start and its end, within a cap.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::block::{BLOCK_BYTES, Block, Place, count_lines};
 use super::clues::Clues;
+use super::sealer::Pending;
 use super::store::{Shelf, Store};
 use super::view::View;
+use crate::sync::lock;
 
 /// A finished run with less than this stays in memory. A block on disk for every little run would
 /// crowd out the long ones.
@@ -17,7 +19,9 @@ pub(super) struct Log {
     store: Arc<Store>,
     /// Made for the first block, which most runs never fill.
     shelf: Option<Arc<Shelf>>,
-    clues: Clues,
+    clues: Arc<Mutex<Clues>>,
+    /// The latest block, until it is on the shelf.
+    sealing: Pending,
     /// The newest text, not yet in a block.
     open: String,
     open_line: u64,
@@ -30,7 +34,8 @@ impl Log {
         Self {
             store,
             shelf: None,
-            clues: Clues::default(),
+            clues: Arc::default(),
+            sealing: Pending::default(),
             open: String::new(),
             open_line: 1,
             open_offset: 0,
@@ -94,6 +99,7 @@ impl Log {
     }
 
     pub fn view(&self, unfinished: &str) -> View {
+        self.sealing.finish();
         let mut blocks = self
             .shelf
             .as_ref()
@@ -103,7 +109,7 @@ impl Log {
         if !open.is_empty() {
             blocks.push(Arc::new(self.block(open.len(), Place::Memory(open))));
         }
-        View::new(blocks, self.clues.clone())
+        View::new(blocks, lock(&self.clues).clone())
     }
 
     /// No more text will come. What there is stays readable until newer output needs its room.
@@ -111,8 +117,9 @@ impl Log {
         if self.open.len() > KEPT_IN_MEMORY {
             self.seal();
         }
+        self.sealing.finish();
         self.open.shrink_to_fit();
-        self.clues.forget_shapes();
+        lock(&self.clues).forget_shapes();
         if let Some(shelf) = &self.shelf {
             self.store.retire(shelf);
         }
@@ -133,25 +140,27 @@ impl Log {
     }
 
     fn seal(&mut self) {
-        self.clues.scan(&self.open, self.open_line);
         self.last_line = crate::text::clip(self.last_line(), LONGEST_LAST_LINE).into_owned();
         let shelf = self
             .shelf
             .get_or_insert_with(|| self.store.new_shelf())
             .clone();
-        let place = match self
-            .store
-            .slot_for(&shelf)
-            .and_then(|slot| slot.fill(&self.open))
-        {
-            Some(slot) => Place::Disk(slot),
-            None => Place::Memory(self.open.clone()),
-        };
-        let block = self.block(self.open.len(), place);
+        let mut block = self.block(self.open.len(), Place::Memory(String::new()));
         self.open_line = block.next_line;
         self.open_offset = block.end();
-        self.open.clear();
-        shelf.push(block);
+        let mut text = std::mem::replace(&mut self.open, self.sealing.finish());
+        let store = self.store.clone();
+        let clues = self.clues.clone();
+        self.sealing = self.store.sealer.begin(move || {
+            lock(&clues).scan(&text, block.first_line);
+            block.place = match store.slot_for(&shelf).and_then(|slot| slot.fill(&text)) {
+                Some(slot) => Place::Disk(slot),
+                None => Place::Memory(text.clone()),
+            };
+            shelf.push(block);
+            text.clear();
+            text
+        });
     }
 }
 

@@ -3,12 +3,13 @@
 mod block;
 mod clues;
 mod log;
+mod sealer;
 mod section;
 mod store;
 mod transcript;
 mod view;
 
-pub(super) use block::{BLOCK_BYTES, count_lines};
+pub(super) use block::count_lines;
 pub(super) use section::Section;
 pub use store::Store;
 pub use transcript::{Echo, Position, Transcript};

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, Weak};
 
 use super::block::{BLOCK_BYTES, Block, Slot, SpillFile};
+use super::sealer::Sealer;
 use crate::sync::lock;
 
 /// Keeps all runs together from filling the disk.
@@ -16,6 +17,7 @@ const RUN_BLOCKS: usize = 64 * 1024 * 1024 / BLOCK_BYTES;
 const MEMORY_BLOCKS: usize = 3;
 
 pub struct Store {
+    pub(super) sealer: Sealer,
     file: Arc<SpillFile>,
     live: Mutex<Vec<Weak<Shelf>>>,
     /// Oldest first: the order in which they make room.
@@ -28,6 +30,7 @@ pub(super) struct Shelf(Mutex<Option<Vec<Arc<Block>>>>);
 impl Store {
     pub fn new() -> Arc<Self> {
         Arc::new(Self {
+            sealer: Sealer::default(),
             file: SpillFile::new(STORE_BLOCKS as u16),
             live: Mutex::default(),
             finished: Mutex::default(),
@@ -102,7 +105,7 @@ impl Shelf {
         };
         blocks.push(Arc::new(block));
         let in_memory: Vec<_> = (0..blocks.len())
-            .filter(|&index| blocks[index].is_in_memory())
+            .filter(|&index| blocks[index].text_in_memory().is_some())
             .collect();
         if in_memory.len() > MEMORY_BLOCKS {
             blocks.remove(in_memory[1]);

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::data::Form;
 use super::excerpt::Wanted;
 use super::page::{ONWARD_BYTES, search_pattern};
-use crate::output::keep::{BLOCK_BYTES, Section};
+use crate::output::keep::Section;
 use crate::output::{Masked, View};
 
 /// Output within these bounds is ranked whole. Past them, its start, its clues and its end are.
@@ -52,7 +52,9 @@ impl View {
         let end = Self::join(&blocks[from..]).starting_at(first);
         let excess = end.text.len().saturating_sub(bytes);
         let first_kept = end.line_at(excess);
-        end.starting_at(first_kept)
+        let mut end = end.starting_at(first_kept);
+        end.text.shrink_to_fit();
+        end
     }
 
     /// Everything from line `first` on, if all of it was kept and it is within these bounds.
@@ -81,12 +83,11 @@ impl View {
         let end = end.starting_at(last_line.saturating_sub(most_lines).max(next));
         let mut clues = self.clues.clone();
         // The newest text is searched for clues only once it fills a block.
-        if let Some(open) = self.blocks.last().filter(|last| last.is_in_memory())
+        if let Some(open) = self.blocks.last()
             && open.first_line < end.first_line
-            && open.length <= BLOCK_BYTES
+            && let Some(text) = open.text_in_memory()
         {
-            let open = Self::join(std::slice::from_ref(open));
-            clues.scan(&open.text, open.first_line);
+            clues.scan(text, open.first_line);
         }
         let mut sections = vec![start];
         for clue in clues.sections() {
