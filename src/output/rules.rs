@@ -68,7 +68,7 @@ const ALARMS: [&str; 16] = [
     "Segmentation",
     "undefined ref",
     "Abort",
-    "*** ",
+    "***",
 ];
 
 pub fn severity(line: &str) -> f32 {
