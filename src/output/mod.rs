@@ -2,6 +2,7 @@
 //! before it here.
 
 /// What a line's words say, which both keeping and showing go by.
+mod patterns;
 mod rules;
 
 mod filter;

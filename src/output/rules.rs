@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
-use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
+use regex_automata::meta::Regex;
+
+use super::patterns;
 
 /// The severity of the line that opens an error's report.
 pub const HEADLINE: f32 = 1.0;
@@ -72,30 +74,16 @@ const ALARMS: [&str; 16] = [
 ];
 
 pub fn severity(line: &str) -> f32 {
-    static PATTERNS: LazyLock<(RegexSet, Regex)> = LazyLock::new(|| {
-        let rules = RegexSetBuilder::new(RULES.map(|(_, patterns)| {
-            patterns
-                .iter()
-                .map(|pattern| format!("(?:{pattern})"))
-                .collect::<Vec<_>>()
-                .join("|")
-        }))
-        .unicode(false)
-        .build();
-        let harmless = RegexBuilder::new(HARMLESS).unicode(false).build();
-        (
-            rules.expect("the rules are valid"),
-            harmless.expect("the pattern is valid"),
-        )
+    static PATTERNS: LazyLock<(patterns::Set, Regex)> = LazyLock::new(|| {
+        let rules = RULES.map(|(_, patterns)| format!("(?:{})", patterns.join(")|(?:")));
+        (patterns::Set::new(&rules), patterns::compile(&[HARMLESS]))
     });
     let (rules, harmless) = &*PATTERNS;
     let line = line.trim_end().as_bytes();
-    let line = harmless.replace_all(&line[..line.len().min(READ_BYTES)], b" ");
-    rules
-        .matches(&line)
-        .iter()
-        .next()
-        .map_or(0.0, |rule| RULES[rule].0)
+    let line = &line[..line.len().min(READ_BYTES)];
+    let rest: Vec<&[u8]> = harmless.split(line).map(|span| &line[span]).collect();
+    let matching = rules.matching(&rest.join(&b' '));
+    matching.first().map_or(0.0, |&rule| RULES[rule].0)
 }
 
 /// Where the next word that may report an error is.
@@ -156,6 +144,6 @@ pub fn family(line: &str) -> u64 {
         .fold(1, |hash, &byte| mix(hash, byte))
 }
 
-pub fn mix(hash: u64, byte: u8) -> u64 {
+fn mix(hash: u64, byte: u8) -> u64 {
     (hash.rotate_left(5) ^ u64::from(byte)).wrapping_mul(0x517c_c1b7_2722_0a95)
 }

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::meta::Regex;
+
+use crate::output::patterns;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
@@ -59,10 +61,7 @@ struct Patterns {
 }
 
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
-    let compile = |pattern: &str| {
-        let built = RegexBuilder::new(pattern).unicode(false).build();
-        built.expect("the pattern is valid")
-    };
+    let compile = |pattern: &str| patterns::compile(&[pattern]);
     Patterns {
         diff: compile(DIFF),
         json: compile(JSON),

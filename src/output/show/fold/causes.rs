@@ -74,12 +74,7 @@ impl Seen {
         if is_bare {
             return report.kind == Kind::Printed || !is_new_name;
         }
-        let name = if report.kind.is_diagnostic() {
-            0
-        } else {
-            print.name
-        };
-        match self.wholes.entry((name, print.message, print.place)) {
+        match self.wholes.entry((print.name, print.message, print.place)) {
             // Within one list, these are two tests that share a name.
             Entry::Occupied(first) => report.kind.is_diagnostic() || *first.get() != report.stretch,
             Entry::Vacant(unseen) => {

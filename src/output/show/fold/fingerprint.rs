@@ -1,5 +1,6 @@
 //! What tells one report from another, as hashes.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,7 +11,6 @@ use foldhash::fast::FixedState;
 
 use super::report::Report;
 use super::role::Role;
-use crate::output::rules::mix;
 use crate::output::show::line::Line;
 
 static COMPARING: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -20,7 +20,7 @@ static COMPARING: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 #[derive(Clone, Copy)]
 pub(super) struct Fingerprint {
-    /// The header, apart from its spacing.
+    /// A test's header, apart from its spacing. Zero for a diagnostic, which has no name.
     pub name: u64,
     /// The same without its numbers, so it is equal for the cases of one test.
     pub family: u64,
@@ -44,8 +44,8 @@ impl Fingerprint {
     pub fn of(report: &Report, lines: &[Line], roles: &[Role]) -> Self {
         let header = lines[report.header].text;
         let mut print = Self {
-            name: exact(0, header),
-            family: without_numbers(0, header),
+            name: 0,
+            family: 0,
             message: None,
             shape: 0,
             is_comparison: false,
@@ -55,16 +55,15 @@ impl Fingerprint {
             let found = find_place(header);
             print.place = found.as_ref().map(|(place, _)| *place);
             print.add_to_message(found.map_or(header, |(_, span)| &header[span.end..]));
+        } else {
+            print.add_to_name(header);
         }
         let mut place_in_message = None;
         for index in report.lines.clone() {
             let text = lines[index].text;
             match roles[index] {
                 Role::Captured => break,
-                Role::Name => {
-                    print.name = exact(print.name, text);
-                    print.family = without_numbers(print.family, text);
-                }
+                Role::Name => print.add_to_name(text),
                 Role::Unknown => {
                     if print.message.is_none() {
                         place_in_message = Some(text);
@@ -80,6 +79,11 @@ impl Fingerprint {
         let mut places = sources.filter_map(find_place).map(|(place, _)| place);
         print.place = print.place.or_else(|| places.next());
         print
+    }
+
+    fn add_to_name(&mut self, text: &str) {
+        self.name = exact(self.name, text);
+        self.family = without_numbers(self.family, text);
     }
 
     fn add_to_message(&mut self, text: &str) {
@@ -125,47 +129,64 @@ fn find_place(text: &str) -> Option<(Place, Range<usize>)> {
     })
 }
 
-/// Spacing and underlining follow the layout of the source, not the message.
-fn is_layout(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'^' | b'~')
+/// For each byte, whether it is in the set.
+type ByteSet = [bool; 256];
+
+const fn byte_set(members: &[u8]) -> ByteSet {
+    let mut set = [false; 256];
+    let mut index = 0;
+    while index < members.len() {
+        set[members[index] as usize] = true;
+        index += 1;
+    }
+    set
 }
+
+/// Spacing and underlining follow the layout of the source, not the message.
+static LAYOUT: ByteSet = byte_set(b" \t^~");
+
+/// A header is often padded to a fixed width with `_` or `.`.
+static LAYOUT_AND_NUMBERS: ByteSet = byte_set(b" \t^~_.0123456789");
 
 /// Addresses differ from one object to the next, so they are left out. A short number in hex is a value.
-fn exact(mut hash: u64, text: &str) -> u64 {
+fn exact(hash: u64, text: &str) -> u64 {
     const SHORTEST_ADDRESS: usize = 8;
-    let mut rest = text.as_bytes();
-    while let [byte, after @ ..] = rest {
-        let digits = rest.strip_prefix(b"0x").unwrap_or_default();
-        let length = digits
-            .iter()
-            .take_while(|byte| byte.is_ascii_hexdigit())
-            .count();
-        if length >= SHORTEST_ADDRESS {
-            rest = &digits[length..];
-            continue;
-        }
-        if !is_layout(*byte) {
-            hash = mix(hash, *byte);
-        }
-        rest = after;
-    }
-    hash
+    hash_without(&LAYOUT, hash, &without_hex(text, SHORTEST_ADDRESS))
 }
 
-pub(super) fn without_numbers(mut hash: u64, text: &str) -> u64 {
-    let mut is_in_address = false;
-    let mut previous = 0;
-    for byte in text.bytes() {
-        is_in_address =
-            is_in_address && byte.is_ascii_hexdigit() || (previous, byte) == (b'0', b'x');
-        // A header is often padded to a fixed width with these.
-        let is_padding = matches!(byte, b'_' | b'.');
-        if !is_in_address && !is_layout(byte) && !is_padding && !byte.is_ascii_digit() {
-            hash = mix(hash, byte);
-        }
-        previous = byte;
+pub(super) fn without_numbers(hash: u64, text: &str) -> u64 {
+    hash_without(&LAYOUT_AND_NUMBERS, hash, &without_hex(text, 0))
+}
+
+fn without_hex(text: &str, fewest_digits: usize) -> Cow<'_, str> {
+    if !text.contains("0x") {
+        return text.into();
     }
-    hash
+    let mut parts = text.split("0x");
+    let mut kept = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let after = part.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+        if part.len() - after.len() >= fewest_digits {
+            kept.push_str(after);
+        } else {
+            kept.extend(["0x", part]);
+        }
+    }
+    kept.into()
+}
+
+fn hash_without(dropped: &ByteSet, hash: u64, text: &str) -> u64 {
+    let mut kept = vec![0; text.len()];
+    let mut length = 0;
+    // No branch depends on the byte, since the processor could not predict one.
+    for byte in text.bytes() {
+        kept[length] = byte;
+        length += usize::from(!dropped[usize::from(byte)]);
+    }
+    if length == 0 {
+        return hash;
+    }
+    FixedState::default().hash_one((hash, &kept[..length]))
 }
 
 fn without_values(mut hash: u64, mut text: &str) -> u64 {

@@ -4,14 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use regex::bytes::{RegexSet, RegexSetBuilder};
-use regex_automata::nfa::thompson::WhichCaptures;
-use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, meta};
 
 use super::fingerprint::hash_of;
 use super::role::Role;
 use super::tools::{COMMON_LINES, LIBRARY_MARKS, TOOLS};
+use crate::output::patterns;
 use crate::output::show::line::Line;
 use crate::sync::lock;
 
@@ -42,21 +40,18 @@ pub(super) type PatternIndex = u16;
 impl Patterns {
     /// `None` unless one of the samples has a sign of a known tool.
     pub fn recognise(samples: &[&str]) -> Option<Arc<Self>> {
-        static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
+        static SIGNS: LazyLock<patterns::Set> = LazyLock::new(|| {
             let signs = TOOLS
                 .iter()
                 .map(|tool| format!("(?m)^(?:{})", tool.signs.join("|")));
-            RegexSetBuilder::new(signs)
-                .unicode(false)
-                .build()
-                .expect("the signs are valid")
+            patterns::Set::new(&signs.collect::<Vec<_>>())
         });
         static COMPILED: LazyLock<Mutex<HashMap<BTreeSet<usize>, Arc<Patterns>>>> =
             LazyLock::new(Mutex::default);
 
         let found = samples
             .iter()
-            .flat_map(|sample| SIGNS.matches(sample.as_bytes()));
+            .flat_map(|sample| SIGNS.matching(sample.as_bytes()));
         let tools: BTreeSet<usize> = found.collect();
         if tools.is_empty() {
             return None;
@@ -75,19 +70,9 @@ impl Patterns {
         let own = tools.iter().flat_map(|&tool| TOOLS[tool].lines);
         let mut entries: Vec<(Role, &str)> = own.chain(COMMON_LINES).copied().collect();
         entries.sort_by_key(|(role, _)| role.is_last_resort());
-        let (roles, patterns): (Vec<Role>, Vec<&str>) = entries.into_iter().unzip();
-        let lines = meta::Builder::new()
-            .syntax(syntax::Config::new().unicode(false).utf8(false))
-            .configure(
-                meta::Config::new()
-                    .which_captures(WhichCaptures::Implicit)
-                    .auto_prefilter(false)
-                    .utf8_empty(false),
-            )
-            .build_many(&patterns)
-            .expect("the patterns are valid");
+        let (roles, lines): (Vec<Role>, Vec<&str>) = entries.into_iter().unzip();
         Self {
-            lines,
+            lines: patterns::compile(&lines),
             roles,
             caches: Mutex::default(),
         }
