@@ -23,23 +23,18 @@ pub fn move_to_worktree(request: &Request, command: &Command) -> Result<Request,
     let Some(given) = given else {
         return Ok(request.clone());
     };
-    let known = snapshot
-        .checkout
-        .as_ref()
-        .map(Checkout::all_worktrees)
-        .unwrap_or_default();
+    let checkout = snapshot.checkout.as_ref();
     let wanted = given
         .as_str()
         .and_then(|path| resolve(&snapshot.expand(path)));
-    let Some(worktree) = known
-        .iter()
-        .find(|worktree| Some(&worktree.top) == wanted.as_ref())
-    else {
+    let Some(worktree) = wanted.and_then(|top| checkout?.worktree_at(&top)) else {
         let text = match given {
             Value::String(text) => text.clone(),
             other => other.to_string(),
         };
-        let known = known
+        let known = checkout
+            .map(Checkout::all_worktrees)
+            .unwrap_or_default()
             .iter()
             .map(|worktree| worktree.top.display().to_string())
             .collect();
@@ -48,7 +43,7 @@ pub fn move_to_worktree(request: &Request, command: &Command) -> Result<Request,
             known,
         });
     };
-    let snapshot = Arc::new(snapshot.in_worktree(worktree));
+    let snapshot = Arc::new(snapshot.in_worktree(&worktree));
     let secrets = Secrets::beside(request.secrets.clone());
     snapshot.follow_dotenv_files(&secrets);
     Ok(Request {

@@ -65,6 +65,17 @@ impl Checkout {
         self.common_folder.join("worktrees")
     }
 
+    /// The checkout at `top`, if it belongs to this repository.
+    pub fn worktree_at(&self, top: &Path) -> Option<Self> {
+        if top == self.top {
+            return Some(self.clone());
+        }
+        let other = Self::at(top).filter(|other| other.common_folder == self.common_folder)?;
+        // Any folder can hold a `.git` that leads to the main checkout's data, which has no link back.
+        let is_linked = other.git_folder != other.common_folder;
+        (is_linked || top == self.home()).then_some(other)
+    }
+
     /// This checkout, and each other that the repository lists and that leads back to it.
     pub fn all_worktrees(&self) -> Vec<Self> {
         let entries = self
@@ -83,9 +94,8 @@ impl Checkout {
         let others = [self.home().to_owned()]
             .into_iter()
             .chain(linked)
-            .filter_map(|top| Self::at(&top));
-        let others =
-            others.filter(|other| other.common_folder == self.common_folder && other != self);
+            .filter_map(|top| self.worktree_at(&top))
+            .filter(|other| other != self);
         [self.clone()].into_iter().chain(others).collect()
     }
 }

@@ -70,6 +70,7 @@ fn only_a_worktree_that_git_knows_in_both_directions_is_accepted() {
     // A folder that claims to be a worktree, and an entry that claims a folder.
     project
         .write("../claims/.git", project.read("../real/.git"))
+        .write("../borrows/.git", "gitdir: ../project/.git")
         .write("../claimed/a", "");
     for name in ["HEAD", "commondir"] {
         project.write(
@@ -82,7 +83,14 @@ fn only_a_worktree_that_git_knows_in_both_directions_is_accepted() {
         project.path("../claimed/.git").to_str().unwrap(),
     );
     let mut client = project.serve();
-    for folder in ["../claims", "../claimed", "../real/sub", "../home", "sub"] {
+    for folder in [
+        "../claims",
+        "../borrows",
+        "../claimed",
+        "../real/sub",
+        "../home",
+        "sub",
+    ] {
         let known = project.path("../real").display().to_string();
         client
             .call("it", json!({ "worktree": project.path(folder) }))
