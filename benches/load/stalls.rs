@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Client, Project, Reply, Text, has_namespaces};
 
@@ -64,11 +64,13 @@ fn large_excerpts() -> Duration {
 fn long_list() -> Duration {
     let argument = json!({ "name": "FILES", "type": "path", "list": true });
     let project = Project::one("echo $#", json!({ "arguments": [argument] }));
-    let paths: Value = (0..60_000).map(|index| format!("a/b/{index}")).collect();
+    let paths = |count| json!({ "FILES": vec!["a/b"; count] });
     let mut client = project.serve();
-    let call = client.begin_call("it", json!({ "FILES": paths }));
-    let wait = longest_ping_until_answered(&mut client, &[call]);
-    Reply::of(&client.wait(call)).ok().has("60000");
+    // The first list just fits the limit on an argument's size.
+    let calls = [16_000, 60_000].map(|count| client.begin_call("it", paths(count)));
+    let wait = longest_ping_until_answered(&mut client, &calls);
+    Reply::of(&client.wait(calls[0])).ok().has("16000");
+    Reply::of(&client.wait(calls[1])).error().has("64 KiB");
     wait
 }
 

@@ -98,7 +98,7 @@ fn project() -> Project {
     lifted.with("MCP_EXEC_LOG_LEVEL", "error")
 }
 
-fn servers() -> Vec<Server> {
+fn servers(project: &Project) -> Vec<Server> {
     let ours = Server {
         name: "mcp-cli",
         argv: vec![env!("CARGO_BIN_EXE_mcp-cli").into(), "mcp-cli.json".into()],
@@ -118,7 +118,7 @@ fn servers() -> Vec<Server> {
         },
         Server {
             name: "shell-mcp",
-            argv: vec!["--root".into(), ".".into()],
+            argv: vec!["--root".into(), project.path("").display().to_string()],
             call: |job| {
                 (!job.needs_shell()).then(|| ("shell_exec", json!({ "command": job.script })))
             },
@@ -158,7 +158,7 @@ fn time_bare(project: &Project, job: &Job) -> f64 {
 
 pub fn run() {
     let project = project();
-    let servers = servers();
+    let servers = servers(&project);
     // A row for each server and then the bare command; a column for the start and then each job.
     let mut times = vec![vec![Vec::new(); 1 + JOBS.len()]; servers.len() + 1];
     for _ in 0..STARTS {
