@@ -2,8 +2,10 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::json;
 
+#[cfg(unix)]
+use crate::support::Text;
 use crate::support::text_checks::{transcribe, whole};
-use crate::support::{Project, Text, for_all};
+use crate::support::{Project, for_all};
 
 #[test]
 fn only_what_was_redrawn_is_dropped() {

@@ -1,4 +1,6 @@
-use serde_json::{Value, json};
+#[cfg(unix)]
+use serde_json::Value;
+use serde_json::json;
 
 use crate::support::{Project, Text};
 

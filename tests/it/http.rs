@@ -1,6 +1,8 @@
 use serde_json::json;
 
-use crate::support::{Era, HttpServer, Project, Reply, Text};
+#[cfg(unix)]
+use crate::support::Reply;
+use crate::support::{Era, HttpServer, Project, Text};
 
 #[test]
 fn both_eras_list_and_call_with_the_token() {

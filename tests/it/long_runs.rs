@@ -1,6 +1,8 @@
 use serde_json::json;
 
-use crate::support::{Era, Project, Reply, Text, run_id};
+#[cfg(unix)]
+use crate::support::Reply;
+use crate::support::{Era, Project, Text, run_id};
 
 #[test]
 fn progress_carries_the_latest_line_and_goes_on_through_silence() {

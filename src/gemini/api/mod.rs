@@ -1,6 +1,7 @@
 //! The back end that calls Gemini's HTTP API.
 
 mod answer;
+#[cfg_attr(not(feature = "gemini"), expect(dead_code, reason = "nothing is sent"))]
 mod call;
 mod chain;
 mod connection;

@@ -5,11 +5,14 @@ use std::sync::{Mutex, OnceLock};
 
 use crate::sync::lock;
 
-type Work = Box<dyn FnOnce() -> String + Send>;
+struct Job {
+    /// Gives back the buffer that it has emptied.
+    work: Box<dyn FnOnce() -> String + Send>,
+    done: SyncSender<String>,
+}
 
-/// Each piece of work gives back the buffer that it has emptied.
 #[derive(Default)]
-pub(super) struct Sealer(OnceLock<Option<SyncSender<(Work, SyncSender<String>)>>>);
+pub(super) struct Sealer(OnceLock<Option<SyncSender<Job>>>);
 
 /// Work that has been handed over.
 #[derive(Default)]
@@ -20,17 +23,20 @@ impl Sealer {
     pub fn begin(&self, work: impl FnOnce() -> String + Send + 'static) -> Pending {
         let (done, result) = sync_channel(1);
         match self.0.get_or_init(start_thread) {
-            Some(queue) => drop(queue.send((Box::new(work), done))),
+            Some(queue) => drop(queue.send(Job {
+                work: Box::new(work),
+                done,
+            })),
             None => drop(done.send(work())),
         }
         Pending(Mutex::new(Some(result)))
     }
 }
 
-fn start_thread() -> Option<SyncSender<(Work, SyncSender<String>)>> {
-    let (queue, jobs) = sync_channel::<(Work, SyncSender<String>)>(1);
+fn start_thread() -> Option<SyncSender<Job>> {
+    let (queue, jobs) = sync_channel::<Job>(1);
     let serve = move || {
-        for (work, done) in jobs {
+        for Job { work, done } in jobs {
             let _ = done.send(work());
         }
     };

@@ -81,6 +81,7 @@ impl Reply {
 }
 
 pub struct Client {
+    #[cfg_attr(windows, expect(dead_code, reason = "only signals need it"))]
     pub pid: u32,
     /// What the person answers, and what they have been asked.
     pub answer: Value,
