@@ -3,9 +3,11 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::{Arc, Mutex, Once};
+use std::time::Instant;
 
 use lz4_flex::block::{compress_into, decompress_into, get_maximum_output_size};
 
+use super::packing::{Costs, Packing};
 use crate::stderr;
 use crate::sync::lock;
 
@@ -78,6 +80,7 @@ pub(in crate::output) struct SpillFile {
     file: Mutex<Option<File>>,
     /// Where a block is compressed on its way out.
     packed: Mutex<Vec<u8>>,
+    costs: Mutex<Costs>,
     free: Mutex<Vec<u16>>,
     complained: Once,
 }
@@ -86,7 +89,8 @@ pub(in crate::output) struct SpillFile {
 pub(in crate::output) struct Slot {
     file: Arc<SpillFile>,
     index: u16,
-    packed_length: usize,
+    /// `None` if the text was written as it is.
+    packed_length: Option<usize>,
 }
 
 impl SpillFile {
@@ -94,6 +98,7 @@ impl SpillFile {
         Arc::new(Self {
             file: Mutex::default(),
             packed: Mutex::default(),
+            costs: Mutex::default(),
             free: Mutex::new((0..slots).rev().collect()),
             complained: Once::new(),
         })
@@ -104,25 +109,21 @@ impl SpillFile {
         Some(Slot {
             file: self.clone(),
             index,
-            packed_length: 0,
+            packed_length: None,
         })
     }
 }
 
 impl Slot {
-    /// `None` when the disk fails. The text is compressed because that takes less time than the kernel
-    /// needs to find fresh pages for all of it.
+    /// `None` when the disk fails.
     pub fn fill(mut self, text: &str) -> Option<Self> {
-        let spill = self.file.clone();
-        let mut packed = lock(&spill.packed);
-        if packed.is_empty() {
-            // Allocated as zeroes, the part that is never used takes no memory.
-            *packed = vec![0; SLOT_BYTES];
-        }
-        self.packed_length = compress_into(text.as_bytes(), &mut packed).ok()?;
-        // Part of a page would have to be read before it was written.
-        let whole_pages = &packed[..self.packed_length.next_multiple_of(PAGE_BYTES)];
-        let written = self.with_file(|file| file.write_all(whole_pages));
+        let packing = lock(&self.file.costs).choose();
+        let began = Instant::now();
+        let written = match packing {
+            Packing::Compressed => self.write_compressed(text),
+            Packing::Plain => self.with_file(|file| file.write_all(text.as_bytes())),
+        };
+        lock(&self.file.costs).record(packing, text.len(), began.elapsed());
         if let Err(error) = written {
             self.file.complained.call_once(|| {
                 let folder = std::env::temp_dir();
@@ -136,8 +137,23 @@ impl Slot {
         Some(self)
     }
 
+    fn write_compressed(&mut self, text: &str) -> io::Result<()> {
+        let mut packed = lock(&self.file.packed);
+        if packed.is_empty() {
+            // Allocated as zeroes, the part that is never used takes no memory.
+            *packed = vec![0; SLOT_BYTES];
+        }
+        let length = compress_into(text.as_bytes(), &mut packed).map_err(io::Error::other)?;
+        self.packed_length = Some(length);
+        // Part of a page would have to be read before it was written.
+        self.with_file(|file| file.write_all(&packed[..length.next_multiple_of(PAGE_BYTES)]))
+    }
+
     fn read_into(&self, text: &mut [u8]) -> io::Result<()> {
-        let mut packed = vec![0; self.packed_length];
+        let Some(packed_length) = self.packed_length else {
+            return self.with_file(|file| file.read_exact(text));
+        };
+        let mut packed = vec![0; packed_length];
         self.with_file(|file| file.read_exact(&mut packed))?;
         decompress_into(&packed, text)
             .map(drop)

@@ -3,6 +3,7 @@
 mod block;
 mod clues;
 mod log;
+mod packing;
 mod sealer;
 mod section;
 mod store;
