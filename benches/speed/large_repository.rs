@@ -40,7 +40,8 @@ pub fn run() {
     for (index, project) in projects.iter().enumerate() {
         let stdio = &mut over_stdio[index];
         let stdio_run = json!({ "run": run_id(&Reply::of(&stdio.wait(calls[index])).ok()) });
-        let http_run = json!({ "run": run_id(&Reply::of(&over_http[index].next_message()).ok()) });
+        assert_eq!(over_http[index].status(), 200);
+        let http_run =  json!({ "run": run_id(&Reply::of(&over_http[index].next_message()).ok()) });
         let mut http = servers[index].session(Era::Modern);
         let is_current = |reply: Reply| {
             reply.ok().has("still running").lacks("changed");
