@@ -184,6 +184,10 @@ pub enum Hazard {
     )]
     SplitByPowerShell,
     #[error(
+        "can't hold `*`, `?` or `[`, or begin with `~`, as PowerShell would expand it to other names. Write the names out."
+    )]
+    ExpandedByPowerShell,
+    #[error(
         "can't be {0}, which Windows would take for another file or a device. Pass the file's plain, full name."
     )]
     Alias(Quoted),

@@ -25,6 +25,8 @@ pub(super) enum Rereading {
     ByCmd,
     /// Before version 7.3, PowerShell hands a program a value's quotes unescaped.
     ByWindowsPowerShell,
+    /// It expands wildcards and `~` as it starts a program, even in the value of a variable.
+    ByUnixPowerShell,
 }
 
 impl Rereading {
@@ -35,10 +37,12 @@ impl Rereading {
             || cfg!(windows) && !batch_files_by_bare_name(command, &environment()).is_empty()
         {
             Self::ByCmd
-        } else if cfg!(windows) && dialect == Dialect::PowerShell {
+        } else if dialect != Dialect::PowerShell {
+            Self::None
+        } else if cfg!(windows) {
             Self::ByWindowsPowerShell
         } else {
-            Self::None
+            Self::ByUnixPowerShell
         }
     }
 
@@ -52,6 +56,10 @@ impl Rereading {
             Self::ByWindowsPowerShell => {
                 let ends_in_escape = value.ends_with('\\') && value.contains(char::is_whitespace);
                 (value.contains('"') || ends_in_escape).then_some(Hazard::SplitByPowerShell)
+            }
+            Self::ByUnixPowerShell => {
+                let expands = value.starts_with('~') || value.contains(['*', '?', '[']);
+                expands.then_some(Hazard::ExpandedByPowerShell)
             }
         };
         hazard.map_or(Ok(()), Err)

@@ -80,6 +80,16 @@ fn what_cmd_acts_on_is_refused_wherever_cmd_reads_the_value() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn what_powershell_would_expand_is_refused() {
+    let powershell = json!(["no/such/pwsh", "-Command"]);
+    for value in ["*", "a?", "[a]", "~/.ssh/id_rsa"] {
+        reply(&powershell, "cat $env:A", value).has("would expand");
+    }
+    reply(&powershell, "cat $env:A", "a~").lacks("refused");
+}
+
 #[test]
 fn check_knows_how_each_shell_names_an_argument() {
     let warnings = |shell: Value, script| {
