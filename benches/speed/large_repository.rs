@@ -41,7 +41,7 @@ pub fn run() {
         let stdio = &mut over_stdio[index];
         let stdio_run = json!({ "run": run_id(&Reply::of(&stdio.wait(calls[index])).ok()) });
         assert_eq!(over_http[index].status(), 200);
-        let http_run =  json!({ "run": run_id(&Reply::of(&over_http[index].next_message()).ok()) });
+        let http_run = json!({ "run": run_id(&Reply::of(&over_http[index].next_message()).ok()) });
         let mut http = servers[index].session(Era::Modern);
         let is_current = |reply: Reply| {
             reply.ok().has("still running").lacks("changed");

@@ -252,16 +252,21 @@ impl Analysis<'_> {
 #[derive(Default)]
 struct Repeats {
     counts: HashMap<u64, usize>,
+    /// For lines that differ only in their numbers, whether any numbers could make one an error or a place.
+    could_matter: HashMap<u64, bool>,
 }
 
 impl Repeats {
     fn is_worth_showing(&mut self, text: &str) -> bool {
         let copies = self.note(hash_of(text));
-        if self.note(without_numbers(0, text)) <= MOST_ALIKE_LINES {
+        let words = without_numbers(0, text);
+        if self.note(words) <= MOST_ALIKE_LINES {
             return copies <= MOST_SAME_LINES;
         }
         // The numbers in an error or a place are its point.
-        copies == 1 && rules::severity(text) >= rules::PLACE
+        let matters = |text: &str| rules::severity(text) >= rules::PLACE;
+        let with_no_zero = || matters(&text.replace('0', "1"));
+        copies == 1 && *self.could_matter.entry(words).or_insert_with(with_no_zero) && matters(text)
     }
 
     fn note(&mut self, hash: u64) -> usize {

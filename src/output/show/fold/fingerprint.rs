@@ -175,18 +175,23 @@ fn without_hex(text: &str, fewest_digits: usize) -> Cow<'_, str> {
     kept.into()
 }
 
-fn hash_without(dropped: &ByteSet, hash: u64, text: &str) -> u64 {
-    let mut kept = vec![0; text.len()];
+fn hash_without(dropped: &ByteSet, mut hash: u64, text: &str) -> u64 {
+    let extended = |hash: u64, bytes: &[u8]| FixedState::default().hash_one((hash, bytes));
+    let mut kept = [0; 128];
     let mut length = 0;
     // No branch depends on the byte, since the processor could not predict one.
     for byte in text.bytes() {
         kept[length] = byte;
         length += usize::from(!dropped[usize::from(byte)]);
+        if length == kept.len() {
+            hash = extended(hash, &kept);
+            length = 0;
+        }
     }
     if length == 0 {
         return hash;
     }
-    FixedState::default().hash_one((hash, &kept[..length]))
+    extended(hash, &kept[..length])
 }
 
 fn without_values(mut hash: u64, mut text: &str) -> u64 {
