@@ -32,6 +32,14 @@ pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stati
     .await
 }
 
+/// Lets one caller go on in each round of the runtime. A request takes several rounds to answer, and a
+/// plain yield would put the work of every busy task into each of them.
+pub async fn take_turn() {
+    static TURN: Semaphore = Semaphore::const_new(1);
+    let _turn = TURN.acquire().await;
+    tokio::task::yield_now().await;
+}
+
 /// For work whose size is known beforehand. A hand-off between threads costs more than slight work.
 #[derive(Clone, Copy)]
 pub enum Effort {

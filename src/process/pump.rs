@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{Child, Exit};
+use crate::sync::take_turn;
 
 /// How long output may keep coming after the main process has gone, as from `> >(tee log)`.
 const DRAIN: Duration = Duration::from_millis(50);
@@ -75,7 +76,7 @@ impl Reader {
             sink.room().await;
             if self.next(child, sink).await > FIRST_READ {
                 // A flood is always ready, and would keep other requests waiting.
-                tokio::task::yield_now().await;
+                take_turn().await;
             }
         }
     }
@@ -102,18 +103,20 @@ impl Pump {
         let Self { child, reader } = self;
         let end = async {
             tokio::select! {
-                            biased;
-                            exit = child.wait() => {
-                if child.must_leave_nothing() {
-                    child.stop().await;
+                biased;
+                exit = child.wait() => {
+                    if child.must_leave_nothing() {
+                        child.stop().await;
+                    }
+                    Ok(exit)
                 }
-                Ok(exit)
+                reason = interruption => {
+                    // Hundreds of calls may be cancelled at once.
+                    take_turn().await;
+                    child.stop().await;
+                    Err(reason)
+                }
             }
-                            reason = interruption => {
-                                child.stop().await;
-                                Err(reason)
-                            }
-                        }
         };
         let ending = tokio::select! {
             biased;
@@ -123,10 +126,14 @@ impl Pump {
         let deadline = Instant::now() + DRAIN;
         let mut drained = 0;
         while reader.open && (drained <= PIPE_BYTES || Instant::now() < deadline) {
-            tokio::select! {
+            let length = tokio::select! {
                 biased;
-                length = reader.next(child, &mut sink) => drained += length,
+                length = reader.next(child, &mut sink) => length,
                 () = sleep_until(deadline) => break,
+            };
+            drained += length;
+            if length > FIRST_READ {
+                take_turn().await;
             }
         }
         ending
