@@ -261,6 +261,7 @@ fn a_value_that_would_be_run_needs_a_constraint() {
         r#"flock lock bash -o pipefail -c "$V""#,
         r#"pwsh -ExecutionPolicy Bypass -Command echo "$V""#,
         r#"echo "$V" 2147483648>f"#,
+        r#"echo "$V"; (${$(''<<''''(${a""#,
         &format!(
             "{}echo \"$V\"{}",
             "case a in a) ".repeat(30),
