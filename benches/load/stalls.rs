@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::support::{Client, Project, Reply, Text, has_namespaces};
+use crate::support::{Client, Project, Reply, STATE, Text, has_namespaces};
 
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
@@ -97,7 +97,7 @@ fn cancellations() -> Duration {
         .collect();
     std::thread::sleep(Duration::from_secs(1));
     calls.into_iter().for_each(|id| client.cancel(id));
-    let log = project.path("../home/.local/state/mcp-cli/audit.jsonl");
+    let log = project.path(&format!("{STATE}/audit.jsonl"));
     let cancelled = || {
         std::fs::read_to_string(&log)
             .unwrap()

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Era, Project, Text};
+use crate::support::{Client, Era, Project, STATE, Text};
 
-const STATE: &str = "../home/.local/state/mcp-cli";
 const UNAPPROVED: &str = "no person has approved";
 
 fn it(command: &str) -> Value {
@@ -19,14 +18,6 @@ fn repository() -> Project {
         .git(&["add", "."])
         .git(&["commit", "-m", "first"]);
     project
-}
-
-fn log_lines(project: &Project) -> Vec<Value> {
-    project
-        .read(&format!("{STATE}/audit.jsonl"))
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
 }
 
 #[test]
@@ -267,7 +258,7 @@ fn every_log_line_has_the_common_fields_and_those_of_its_event() {
     client.run("it").ok();
     client.call("it", json!({ "X": 1 })).error();
 
-    let lines = log_lines(&project);
+    let lines = project.raw_audit();
     let common = "version event call time config client tool arguments";
     let expected = [
         ("asked", "detail"),
@@ -299,7 +290,7 @@ fn built_in_tools_are_logged_and_a_background_run_ends_when_it_is_stopped() {
     client.call("read_output", run.clone()).ok();
     client.call("read_output", json!({ "run": "ffff" })).error();
     let events_of = |tool: &str| -> Vec<Value> {
-        let lines = log_lines(&project).into_iter();
+        let lines = project.raw_audit().into_iter();
         lines
             .filter(|line| line["tool"] == tool)
             .map(|line| line["event"].clone())

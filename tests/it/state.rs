@@ -1,9 +1,7 @@
-use serde_json::{Value, json};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::support::{Era, Project, Text, yes};
-
-const STATE: &str = "../home/.local/state/mcp-cli";
+use crate::support::{Era, Project, STATE, Text, yes};
 
 fn approvals_file(project: &Project) -> String {
     let files = project
@@ -16,15 +14,6 @@ fn approvals_file(project: &Project) -> String {
         .find(|name| name.ends_with(".json"))
         .unwrap();
     format!("{STATE}/approvals/{name}")
-}
-
-/// Panics on a torn line.
-fn raw_audit(project: &Project) -> Vec<Value> {
-    project
-        .read(&format!("{STATE}/audit.jsonl"))
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
 }
 
 #[test]
@@ -93,7 +82,7 @@ fn the_log_is_capped_and_a_torn_line_is_removed() {
     assert!(project.has(&format!("{STATE}/audit.1.jsonl")));
     project.write(&log, project.read(&log) + &"{\"torn\":\"".repeat(200));
     client.run("it").ok();
-    assert_eq!(raw_audit(&project).len(), 4);
+    assert_eq!(project.raw_audit().len(), 4);
 }
 
 #[test]
@@ -240,7 +229,8 @@ fn sixteen_servers_lose_no_approval_and_tear_no_line() {
     });
     project.cli(&["trust"]).exits(0).stdout.has("is approved");
     assert_eq!(
-        raw_audit(&project)
+        project
+            .raw_audit()
             .iter()
             .filter(|entry| entry["ok"] == true)
             .count(),
@@ -275,5 +265,5 @@ fn killing_a_server_in_mid_write_loses_nothing() {
         client.kill();
     }
     project.serve().run("c0").ok();
-    assert!(raw_audit(&project).len() > 25);
+    assert!(project.raw_audit().len() > 25);
 }

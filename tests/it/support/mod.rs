@@ -14,7 +14,7 @@ use std::time::Duration;
 
 pub use client::{Client, Era, Reply, yes};
 pub use http_client::HttpServer;
-pub use project::Project;
+pub use project::{Project, STATE};
 #[cfg_attr(not(feature = "gemini"), allow(unused_imports))]
 pub use stand_in::{Canned, StandIn};
 #[cfg(unix)]

@@ -7,6 +7,9 @@ use tempfile::TempDir;
 
 use super::{Client, Era};
 
+/// The server's state folder, from the project's.
+pub const STATE: &str = "../home/.local/state/mcp-cli";
+
 /// A project folder, with a home and a temporary folder of its own beside it.
 pub struct Project {
     _folder: TempDir,
@@ -221,6 +224,14 @@ impl Project {
     /// A client whose person says yes, until told otherwise.
     pub fn serve_attended(&self, era: Era, arguments: &[&str]) -> Client {
         Client::start(self.server(arguments), era, true)
+    }
+
+    /// The log's own lines, several for a call. Panics on a torn one.
+    pub fn raw_audit(&self) -> Vec<Value> {
+        self.read(&format!("{STATE}/audit.jsonl"))
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     pub fn audit(&self) -> Vec<Value> {
