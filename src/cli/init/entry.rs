@@ -120,10 +120,6 @@ impl Entry {
         self
     }
 
-    pub fn online_if(self, needs_network: bool) -> Self {
-        if needs_network { self.online() } else { self }
-    }
-
     /// With the network, and a package manager's own credentials.
     pub fn fetching(self, credentials: &[&str]) -> Self {
         let mut entry = self.online();

@@ -50,12 +50,11 @@ pub fn cmake(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
                 .filter("Only tests that match this regex"),
         );
     }
-    let fetches = pattern("FetchContent|ExternalProject|CPMAddPackage").is_match(&code);
-    Ok(Some(Group::new(
-        "CMakeLists.txt",
-        "cmake",
-        complete(entries, folder, fetches),
-    )))
+    entries.extend(clang_format(folder));
+    if pattern("FetchContent|ExternalProject|CPMAddPackage").is_match(&code) {
+        entries = entries.into_iter().map(Entry::online).collect();
+    }
+    Ok(Some(Group::new("CMakeLists.txt", "cmake", entries)))
 }
 
 pub fn meson(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
@@ -77,24 +76,15 @@ pub fn meson(folder: &Folder) -> Result<Option<Group>, BuildFileError> {
             format!(r#"{setup}meson test -C {out} --print-errorlogs ${{FILTER:+"$FILTER"}}"#);
         entries.push(Entry::standard("test", &command).filter("A test's name"));
     }
+    entries.extend(clang_format(folder));
     let fetches = folder
         .below("subprojects")
         .files(1)
         .any(|file| file.ends_with(".wrap"));
-    Ok(Some(Group::new(
-        "meson.build",
-        "meson",
-        complete(entries, folder, fetches),
-    )))
-}
-
-/// Adds the formatter, and the network if the build `fetches`.
-fn complete(entries: Vec<Entry>, folder: &Folder, fetches: bool) -> Vec<Entry> {
-    entries
-        .into_iter()
-        .chain(clang_format(folder))
-        .map(|entry| entry.online_if(fetches))
-        .collect()
+    if fetches {
+        entries = entries.into_iter().map(Entry::online).collect();
+    }
+    Ok(Some(Group::new("meson.build", "meson", entries)))
 }
 
 fn clang_format(folder: &Folder) -> Option<Entry> {

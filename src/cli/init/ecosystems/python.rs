@@ -204,8 +204,11 @@ impl Project<'_> {
         let mut entries = Vec::<Entry>::new();
         for (name, tool, is_used, command) in candidates {
             if is_used && !entries.iter().any(|entry| entry.name == name) {
-                let entry = Entry::standard(name, &self.in_environment(&command))
-                    .online_if(tool == "pyright");
+                let mut entry = Entry::standard(name, &self.in_environment(&command));
+                // Its Python package downloads the checker on first use.
+                if tool == "pyright" {
+                    entry = entry.online();
+                }
                 entries.push(if self.dependencies.place_of(tool).is_some() {
                     entry
                 } else {
