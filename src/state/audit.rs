@@ -68,7 +68,11 @@ impl Audit {
             } else {
                 LONGEST_WAIT_FOR_LOCK
             };
-            writer.is_lock_stuck = !lock_within(&file, patience).await?;
+            writer.is_lock_stuck = match lock_within(&file, patience).await {
+                Ok(()) => false,
+                Err(TryLockError::WouldBlock) => true,
+                Err(TryLockError::Error(error)) => return Err(error),
+            };
             if writer.is_lock_stuck {
                 // One write in append mode can't mix with another. Only tidying needs the lock.
                 return file.write_all(line);
@@ -126,14 +130,12 @@ impl Audit {
     }
 }
 
-async fn lock_within(file: &File, patience: Duration) -> io::Result<bool> {
+async fn lock_within(file: &File, patience: Duration) -> Result<(), TryLockError> {
     let deadline = Instant::now() + patience;
     loop {
         match file.try_lock() {
-            Ok(()) => return Ok(true),
-            Err(TryLockError::WouldBlock) if Instant::now() >= deadline => return Ok(false),
-            Err(TryLockError::WouldBlock) => sleep(RETRY).await,
-            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => sleep(RETRY).await,
+            result => return result,
         }
     }
 }
