@@ -8,6 +8,8 @@ mod handler;
 mod http;
 mod lines;
 mod open_questions;
+#[cfg(all(test, unix))]
+mod question_tests;
 mod sessions;
 mod slips;
 mod stdio;

@@ -10,10 +10,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::Toolbox;
-use crate::call::{Caller, Host, Nobody, Opening, Response};
-use crate::config::{LiveConfig, load};
-use crate::policy::Gate;
-use crate::state::StateFolder;
+use crate::call::{Caller, Nobody, Opening, Response};
 use crate::sync::off_thread;
 
 /// Reads `src`, waits at its gate, and passes if what it read was good.
@@ -34,15 +31,7 @@ impl Rig {
         let folder = tempfile::tempdir().unwrap();
         let project = folder.path().join("project");
         std::fs::create_dir(&project).unwrap();
-        let config = project.join("mcp-cli.json");
-        std::fs::write(&config, json!({ "commands": [command] }).to_string()).unwrap();
-        let snapshot = Arc::new(load(&config, &project).ok().unwrap());
-        let gate = Gate::trusting();
-        let host = Host::new(gate, Arc::new(StateFolder::at(project.join("state"))));
-        let toolbox = Arc::new(Toolbox::new(
-            host,
-            Arc::new(LiveConfig::new(snapshot, &project, |_| {})),
-        ));
+        let toolbox = Arc::new(Toolbox::trusting(&project, &command));
         let rig = Self { folder, toolbox };
         rig.shell("mkfifo ../entered ../gate; mkdir lib; echo good >src; touch lib/a kept.log; echo '*.log' >.gitignore");
         rig.shell("git init -q && git add -f kept.log");

@@ -115,3 +115,19 @@ impl Toolbox {
         }
     }
 }
+
+#[cfg(all(test, unix))]
+impl Toolbox {
+    /// Saves a config with this one command in `project`, and serves it with no approvals.
+    pub fn trusting(project: &std::path::Path, command: &serde_json::Value) -> Self {
+        let config = project.join("mcp-cli.json");
+        let text = serde_json::json!({ "commands": [command] }).to_string();
+        std::fs::write(&config, text).unwrap();
+        let snapshot = Arc::new(crate::config::load(&config, project).ok().unwrap());
+        let state = Arc::new(crate::state::StateFolder::at(project.join("state")));
+        Self::new(
+            Host::new(crate::policy::Gate::trusting(), state),
+            Arc::new(LiveConfig::new(snapshot, project, |_| {})),
+        )
+    }
+}
