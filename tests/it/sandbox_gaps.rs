@@ -11,14 +11,19 @@ fn restricted(project: &Project, arguments: &[&str]) -> Command {
     if !has_namespaces() {
         return project.command(arguments);
     }
+    restricted_after("true", project, arguments)
+}
+
+/// The same, once `setup` has run with mounts of its own.
+fn restricted_after(setup: &str, project: &Project, arguments: &[&str]) -> Command {
     let mut command = project.program("unshare");
-    let script = r#"echo 0 >/proc/sys/user/max_user_namespaces && exec "$@""#;
+    let script = format!(r#"{setup} && echo 0 >/proc/sys/user/max_user_namespaces && exec "$@""#);
     command
         .args([
-            "-Ur",
+            "-Urm",
             "sh",
             "-c",
-            script,
+            &script,
             "-",
             env!("CARGO_BIN_EXE_mcp-cli"),
         ])
@@ -83,6 +88,52 @@ fn trust_accepts_it_and_run_and_check_only_tell() {
         .run("it")
         .ok()
         .has("built");
+}
+
+fn accept_gaps(project: &Project) {
+    let output = restricted(project, &["trust", "--yes"]).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+fn assert_gaps_are_unaccepted(server: Command) {
+    Client::start(server, Era::Legacy, false)
+        .run("it")
+        .error()
+        .has("can't enforce the whole sandbox");
+}
+
+#[test]
+fn accepted_gaps_hold_for_no_other_repository() {
+    let project = building();
+    accept_gaps(&project);
+    let other = building().with("HOME", project.path("../home").display());
+    assert_gaps_are_unaccepted(restricted(&other, &["--trust-edits"]));
+}
+
+#[test]
+fn accepted_gaps_hold_for_no_other_machine_that_shares_the_home() {
+    if !has_namespaces() || !std::fs::exists("/etc/machine-id").unwrap() {
+        return eprintln!("skipped: this machine's id can't be replaced");
+    }
+    let project = building();
+    accept_gaps(&project);
+    project.write("../machine-id", "0123456789abcdef0123456789abcdef\n");
+    let become_another = "mount --bind ../machine-id /etc/machine-id";
+    assert_gaps_are_unaccepted(restricted_after(become_another, &project, &[]));
+}
+
+#[test]
+fn accepted_gaps_cover_no_further_one() {
+    if landlock_version() < 2 {
+        return eprintln!("skipped: with no Landlock, every gap is there from the start");
+    }
+    let sandboxed = |network: bool| json!([{ "name": "it", "command": "true", "sandbox": { "write": ["."], "network": network } }]);
+    let project = Project::new(sandboxed(true));
+    accept_gaps(&project);
+    let serve = || restricted(&project, &["--trust-edits"]);
+    Client::start(serve(), Era::Legacy, false).run("it").ok();
+    project.configure(sandboxed(false));
+    assert_gaps_are_unaccepted(serve());
 }
 
 #[test]
