@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::support::recorded::{Recorded, Replayer};
+use crate::support::text_checks::skipped_lines;
 use crate::support::{Project, Text, run_id};
 
 fn recorded() -> Vec<Recorded> {
@@ -28,14 +29,9 @@ fn assert_verbatim_and_marked(reply: &str, log: &str) {
         .skip_while(|line| !line.starts_with("run="))
         .skip(1)
     {
-        if let Some(marker) = shown.strip_prefix("[… line") {
-            let range = marker.split([';', ']']).next().unwrap();
-            let numbers: Vec<usize> = range
-                .split([' ', '-'])
-                .filter_map(|word| word.parse().ok())
-                .collect();
-            assert_eq!(numbers[0], next, "{reply}");
-            next = numbers[numbers.len() - 1] + 1;
+        if let Some((first, last)) = skipped_lines(shown) {
+            assert_eq!(first, next, "{reply}");
+            next = last + 1;
         } else if lines.get(next - 1) == Some(&shown) {
             next += 1;
         } else {

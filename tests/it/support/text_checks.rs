@@ -41,6 +41,16 @@ pub fn is_clean_and_masked_in_chunks_of(size: usize, bytes: &[u8]) {
     }
 }
 
+/// The first and last line that a marker stands for. `None` if `line` is no marker.
+pub fn skipped_lines(line: &str) -> Option<(usize, usize)> {
+    let range = line.strip_prefix("[… line")?.split([';', ']']).next()?;
+    let numbers: Vec<usize> = range
+        .split([' ', '-'])
+        .filter_map(|word| word.parse().ok())
+        .collect();
+    Some((numbers[0], numbers[numbers.len() - 1]))
+}
+
 /// The text must not itself hold `[…`, which marks what an excerpt leaves out.
 pub fn has_an_excerpt_within(limit: usize, bytes: &[u8]) {
     let view = transcribe([bytes].into_iter());
@@ -57,13 +67,9 @@ pub fn has_an_excerpt_within(limit: usize, bytes: &[u8]) {
     assert_eq!(is_whole, *excerpt == text);
     let (lines, mut next): (Vec<_>, _) = (text.lines().collect(), 1);
     for shown in excerpt.lines() {
-        if let Some(gap) = shown.strip_prefix("[… line") {
-            let numbers: Vec<usize> = gap
-                .split([' ', '-'])
-                .filter_map(|word| word.parse().ok())
-                .collect();
-            assert_eq!(numbers[0], next, "{excerpt}");
-            next = numbers[numbers.len() - 1] + 1;
+        if let Some((first, last)) = skipped_lines(shown) {
+            assert_eq!(first, next, "{excerpt}");
+            next = last + 1;
         } else {
             let line = lines[next - 1];
             assert!(
