@@ -13,6 +13,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::session::{self, Stopping};
 use super::spawn::{Spawn, Stdin};
+#[cfg(target_os = "linux")]
+use super::system::Relay;
 use super::system::{Confinement, Reports};
 use super::{find_program, plain, reaper};
 use crate::process::{Exit, Launch, SpawnError, StdinKind};
@@ -30,6 +32,9 @@ const LONGEST_LINE: usize = if cfg!(target_os = "linux") {
 pub struct Child {
     leader: Pid,
     output: Arc<AsyncFd<OwnedFd>>,
+    /// Made once the output is a flood.
+    #[cfg(target_os = "linux")]
+    relay: std::sync::OnceLock<Relay>,
     interactive: bool,
     /// The end of a silent stdin that is never written to.
     _open_stdin: Option<io::PipeWriter>,
@@ -86,6 +91,8 @@ impl Child {
         Ok(Self {
             leader,
             output,
+            #[cfg(target_os = "linux")]
+            relay: std::sync::OnceLock::new(),
             interactive,
             _open_stdin,
             confinement,
@@ -102,6 +109,10 @@ impl Child {
         // A terminal reports its last writer's leaving as an error.
         self.output
             .async_io(Interest::READABLE, |fd| {
+                #[cfg(target_os = "linux")]
+                if let Some(relay) = self.relay.get() {
+                    return Ok(relay.read(fd, buffer)?);
+                }
                 Ok(rustix::io::read(fd, &mut *buffer)?)
             })
             .await
@@ -111,7 +122,9 @@ impl Child {
     /// Lets a command that prints a lot run ahead of its reader.
     pub fn widen_output(&self) {
         #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(self.output.get_ref(), 1024 * 1024);
+        if let Ok(relay) = Relay::new(self.output.get_ref()) {
+            let _ = self.relay.set(relay);
+        }
     }
 
     /// Waits for the main process alone.

@@ -9,6 +9,7 @@ mod init;
 mod landlock;
 mod mounts;
 mod namespaces;
+mod relay;
 mod seccomp;
 mod syscall;
 
@@ -22,6 +23,7 @@ use tempfile::TempDir;
 
 use self::landlock::{Abi, Reading, Writing};
 pub use self::namespaces::Reports;
+pub use self::relay::Relay;
 use self::seccomp::{Denials, Sockets};
 use super::reaper::scratch_folder;
 use super::spawn::Spawn;
