@@ -20,7 +20,7 @@ pub(super) struct Log {
     /// Made for the first block, which most runs never fill.
     shelf: Option<Arc<Shelf>>,
     clues: Arc<Mutex<Clues>>,
-    /// The latest block, until it is on the shelf.
+    /// The latest blocks, until they are on the shelf.
     sealing: Pending,
     /// The newest text, not yet in a block.
     open: String,
@@ -148,10 +148,10 @@ impl Log {
         let mut block = self.block(self.open.len(), Place::Memory(String::new()));
         self.open_line = block.next_line;
         self.open_offset = block.end();
-        let mut text = std::mem::replace(&mut self.open, self.sealing.finish());
+        let mut text = std::mem::replace(&mut self.open, self.sealing.spare_buffer());
         let store = self.store.clone();
         let clues = self.clues.clone();
-        self.sealing = self.store.sealer.begin(move || {
+        self.store.sealer.begin(&self.sealing, move || {
             lock(&clues).scan(&text, block.first_line);
             block.place = match store.slot_for(&shelf).and_then(|slot| slot.fill(&text)) {
                 Some(slot) => Place::Disk(slot),

@@ -1,9 +1,14 @@
 //! Puts a flood's blocks away on another thread, while the runtime's thread reads the next.
 
+use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Mutex, OnceLock};
 
 use crate::sync::lock;
+
+/// The thread may have to wait for a core, which the command is using. Reading goes on meanwhile,
+/// for this many blocks.
+const MOST_WAITING: usize = 2;
 
 struct Job {
     /// Gives back the buffer that it has emptied.
@@ -14,13 +19,13 @@ struct Job {
 #[derive(Default)]
 pub(super) struct Sealer(OnceLock<Option<SyncSender<Job>>>);
 
-/// Work that has been handed over.
+/// One run's work that has been handed over, oldest first.
 #[derive(Default)]
-pub(super) struct Pending(Mutex<Option<Receiver<String>>>);
+pub(super) struct Pending(Mutex<VecDeque<Receiver<String>>>);
 
 impl Sealer {
     /// Where no thread can be started, the work is done here.
-    pub fn begin(&self, work: impl FnOnce() -> String + Send + 'static) -> Pending {
+    pub fn begin(&self, pending: &Pending, work: impl FnOnce() -> String + Send + 'static) {
         let (done, result) = sync_channel(1);
         match self.0.get_or_init(start_thread) {
             Some(queue) => drop(queue.send(Job {
@@ -29,12 +34,12 @@ impl Sealer {
             })),
             None => drop(done.send(work())),
         }
-        Pending(Mutex::new(Some(result)))
+        lock(&pending.0).push_back(result);
     }
 }
 
 fn start_thread() -> Option<SyncSender<Job>> {
-    let (queue, jobs) = sync_channel::<Job>(1);
+    let (queue, jobs) = sync_channel::<Job>(MOST_WAITING);
     let serve = move || {
         for Job { work, done } in jobs {
             let _ = done.send(work());
@@ -44,11 +49,20 @@ fn start_thread() -> Option<SyncSender<Job>> {
 }
 
 impl Pending {
-    /// Waits for the work, which takes a tenth of a millisecond, and returns its buffer.
-    pub fn finish(&self) -> String {
-        let result = lock(&self.0).take();
-        result
-            .and_then(|result| result.recv().ok())
-            .unwrap_or_default()
+    /// An empty buffer for the next block. Waits for one if this run has as many as it may.
+    pub fn spare_buffer(&self) -> String {
+        let mut results = lock(&self.0);
+        if results.len() < MOST_WAITING {
+            return String::new();
+        }
+        let oldest = results.pop_front().and_then(|result| result.recv().ok());
+        oldest.unwrap_or_default()
+    }
+
+    /// Waits for all the work, which takes a tenth of a millisecond for each block.
+    pub fn finish(&self) {
+        for result in lock(&self.0).drain(..) {
+            let _ = result.recv();
+        }
     }
 }
