@@ -72,7 +72,7 @@ impl Block {
 }
 
 pub(in crate::output) fn count_lines(text: &[u8]) -> u64 {
-    memchr::memchr_iter(b'\n', text).count() as u64
+    bytecount::count(text, b'\n') as u64
 }
 
 /// The file has no name, so it goes when the server does.
