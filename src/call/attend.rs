@@ -1,6 +1,5 @@
 //! Waiting on a run, and replying with its result or with the way to get it later.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -34,7 +33,7 @@ pub async fn attend(
     let waited = tokio::select! {
         biased;
         waited = caller.wait(&run, caller.hand_back(), waiter.wait(&run, &work)) => waited,
-        never = watch_files(host, caller, &run, &work, &mut files) => match never {},
+        never = watch_files(host, caller, &run, &work, &mut files) => never,
     };
     let mut reply = match waited {
         Waited::Done(Finding::Up) => leave_running(host, request, caller, hold, &work, State::Up),
@@ -132,7 +131,7 @@ async fn watch_files(
     run: &Run,
     work: &Work,
     files: &mut Option<FileWatch>,
-) -> Infallible {
+) -> ! {
     if let Work::Command(plan) = work
         && work.mode() == Mode::Foreground
         && caller.patience.is_some()

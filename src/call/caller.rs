@@ -1,6 +1,5 @@
 //! Who is calling, and how long they will wait.
 
-use std::convert::Infallible;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -120,13 +119,13 @@ impl Caller {
             result = event => Waited::Done(result),
             () = self.cancel.cancelled() => Waited::Cancelled,
             () = out_of_time => Waited::OutOfTime,
-            never = self.report_progress(run) => match never {},
+            never = self.report_progress(run) => never,
         }
     }
 
-    async fn report_progress(&self, run: &Run) -> Infallible {
+    async fn report_progress(&self, run: &Run) -> ! {
         let Some(progress) = &self.progress else {
-            return std::future::pending().await;
+            std::future::pending::<!>().await
         };
         let mut reported = Masked::default();
         let mut reported_at = Instant::now();

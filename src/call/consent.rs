@@ -1,7 +1,5 @@
 //! The loop that puts the gate's questions to a person, and the frame of a whole call around it.
 
-use std::convert::Infallible;
-
 use super::{Caller, Host, Recorded, Reply};
 use crate::policy::{Answer, Halt, NoAnswer, Question, Refusal, Request};
 
@@ -23,13 +21,13 @@ pub trait Person: Sync {
 pub struct Nobody;
 
 impl Person for Nobody {
-    type Postponed = Infallible;
+    type Postponed = !;
 
     fn obstacle(&self) -> Option<NoAnswer> {
         Some(NoAnswer::NoPerson)
     }
 
-    async fn ask(&self, _: &Question) -> Result<Answer, Infallible> {
+    async fn ask(&self, _: &Question) -> Result<Answer, !> {
         Ok(Answer::Missing(NoAnswer::NoPerson))
     }
 }

@@ -1,6 +1,5 @@
 //! The server's call path, set up for a person at the command line.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
@@ -153,7 +152,7 @@ impl Session {
 }
 
 impl Person for Session {
-    type Postponed = Infallible;
+    type Postponed = !;
 
     fn obstacle(&self) -> Option<NoAnswer> {
         if is_inside_tool() {
@@ -165,7 +164,7 @@ impl Person for Session {
         }
     }
 
-    async fn ask(&self, question: &Question) -> Result<Answer, Infallible> {
+    async fn ask(&self, question: &Question) -> Result<Answer, !> {
         if self.consent == Consent::GivenInAdvance {
             return Ok(question
                 .must_type()

@@ -36,7 +36,7 @@ impl LiveConfig {
     }
 
     /// Watches folders, since a watch on a file goes silent after a save by rename.
-    fn follow_events(&self) -> notify::Result<std::convert::Infallible> {
+    fn follow_events(&self) -> notify::Result<!> {
         let (sender, events) = mpsc::channel();
         // Without the mask, reading the config would count as an event.
         let mut watcher = RecommendedWatcher::new(

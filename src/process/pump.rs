@@ -67,11 +67,7 @@ impl Reader {
         length
     }
 
-    async fn read_for_ever(
-        &mut self,
-        child: &Child,
-        sink: &mut impl Sink,
-    ) -> std::convert::Infallible {
+    async fn read_for_ever(&mut self, child: &Child, sink: &mut impl Sink) -> ! {
         loop {
             sink.room().await;
             if self.next(child, sink).await > FIRST_READ {
@@ -121,7 +117,7 @@ impl Pump {
         let ending = tokio::select! {
             biased;
             ending = end => ending,
-            never = reader.read_for_ever(child, &mut sink) => match never {},
+            never = reader.read_for_ever(child, &mut sink) => never,
         };
         let deadline = Instant::now() + DRAIN;
         let mut drained = 0;

@@ -1,7 +1,6 @@
 //! JSON-RPC batches, which revision 2025-03-26 requires and rmcp doesn't take.
 
 use std::collections::{HashSet, VecDeque};
-use std::convert::Infallible;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
@@ -66,16 +65,16 @@ impl OpenBatches {
 }
 
 /// Over HTTP, where the event streams of a batch's requests are sent as one.
-pub struct Streams(pub VecDeque<BoxBody<Bytes, Infallible>>);
+pub struct Streams(pub VecDeque<BoxBody<Bytes, !>>);
 
 impl Body for Streams {
     type Data = Bytes;
-    type Error = Infallible;
+    type Error = !;
 
     fn poll_frame(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+    ) -> Poll<Option<Result<Frame<Bytes>, !>>> {
         while let Some(stream) = self.0.front_mut() {
             match ready!(Pin::new(stream).poll_frame(context)) {
                 None => drop(self.0.pop_front()),

@@ -1,6 +1,5 @@
 //! Streamable HTTP: rmcp's service behind a token, host checks and limits.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -39,7 +38,7 @@ const LAST_WRITES: Duration = Duration::from_secs(1);
 
 const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
-type Reply = Response<BoxBody<Bytes, Infallible>>;
+type Reply = Response<BoxBody<Bytes, !>>;
 
 pub struct HttpOptions {
     /// `None` serves without one.
@@ -142,7 +141,7 @@ impl Front {
         closing: CancellationToken,
     ) {
         let service = hyper::service::service_fn(|request| async {
-            Ok::<_, Infallible>(self.respond(request, &place.standing).await)
+            Ok::<_, !>(self.respond(request, &place.standing).await)
         });
         let mut builder = hyper::server::conn::http1::Builder::new();
         builder

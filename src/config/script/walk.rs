@@ -142,9 +142,7 @@ impl Script {
     ) -> Printed {
         let redirects = match command {
             ast::Command::Simple(simple) => return self.simple(simple, input, stages, depth),
-            ast::Command::Compound(_, redirects) | ast::Command::ExtendedTest(_, redirects) => {
-                redirects
-            }
+            ast::Command::Compound(_, redirects) => redirects,
             ast::Command::Function(function) => &function.body.1,
         };
         input.extend(
@@ -170,11 +168,6 @@ impl Script {
                 this.stdin.push(programs::STANDARD_INPUT.into());
                 let printed = this.perhaps(|this| this.compound(&function.body.0, depth));
                 this.copy(&printed, &programs::output_of(name));
-                Printed::new()
-            }
-            ast::Command::ExtendedTest(test, _) => {
-                this.note_bash_syntax(Some("[[ ]]"), depth);
-                this.test(&test.expr, depth);
                 Printed::new()
             }
             ast::Command::Simple(_) => Printed::new(),
@@ -221,6 +214,11 @@ impl Script {
                     self.arithmetic(&part.value, depth);
                 }
                 vec![&clause.body.list]
+            }
+            CompoundCommand::ExtendedTest(test) => {
+                self.note_bash_syntax(Some("[[ ]]"), depth);
+                self.test(&test.expr, depth);
+                Vec::new()
             }
             CompoundCommand::BraceGroup(group) => vec![&group.list],
             CompoundCommand::Subshell(subshell) => vec![&subshell.list],

@@ -15,52 +15,45 @@ impl Script {
         if !text.contains(['$', '`']) {
             return Vec::new();
         }
-        self.parsed(
-            word::parse(text, &ParserOptions::default()).ok(),
-            bare,
-            depth,
-        )
+        let pieces = word::parse(text, &ParserOptions::default()).unwrap_or_else(|_| {
+            self.doubt.add(Use::UNQUOTED);
+            Vec::new()
+        });
+        self.pieces(&pieces, bare, depth)
     }
 
     /// Like `word`, for text that is expanded as if in double quotes.
     pub(super) fn quoted_text(&mut self, text: &str, depth: usize) -> Vec<String> {
-        self.parsed(
-            word::parse_heredoc(text, &ParserOptions::default()).ok(),
-            Use::QUOTED,
-            depth,
-        )
+        let pieces = self.parse_quoted(text);
+        self.pieces(&pieces, Use::QUOTED, depth)
     }
 
     /// In arithmetic a bare name is a variable too.
     pub(super) fn arithmetic(&mut self, text: &str, depth: usize) {
-        let pieces = word::parse_heredoc(text, &ParserOptions::default()).ok();
-        let literal = pieces
-            .iter()
-            .flatten()
-            .filter_map(|piece| match &piece.piece {
-                WordPiece::Text(text) => {
-                    Some(text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
-                }
-                _ => None,
-            });
+        let pieces = self.parse_quoted(text);
+        let literal = pieces.iter().filter_map(|piece| match &piece.piece {
+            WordPiece::Text(text) => {
+                Some(text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+            }
+            _ => None,
+        });
         let mut names: Vec<String> = literal.flatten().map(String::from).collect();
-        names.extend(self.parsed(pieces, Use::QUOTED, depth));
+        names.extend(self.pieces(&pieces, Use::QUOTED, depth));
         self.mark(&names, Use::ARITHMETIC);
     }
 
-    fn parsed(
-        &mut self,
-        pieces: Option<Vec<WordPieceWithSource>>,
-        bare: Use,
-        depth: usize,
-    ) -> Vec<String> {
-        if pieces.is_none() {
-            self.doubt.add(Use::UNQUOTED);
-        }
+    /// A shell runs the substitutions that come before one that is left open.
+    fn parse_quoted(&mut self, text: &str) -> Vec<WordPieceWithSource> {
+        word::parse_heredoc(text, &ParserOptions::default()).unwrap_or_else(|_| {
+            self.doubt.add(Use::ANYTHING);
+            Vec::new()
+        })
+    }
+
+    fn pieces(&mut self, pieces: &[WordPieceWithSource], how: Use, depth: usize) -> Vec<String> {
         pieces
             .iter()
-            .flatten()
-            .flat_map(|piece| self.piece(&piece.piece, bare, depth))
+            .flat_map(|piece| self.piece(&piece.piece, how, depth))
             .collect()
     }
 
@@ -68,10 +61,7 @@ impl Script {
         let names = match piece {
             WordPiece::DoubleQuotedSequence(pieces)
             | WordPiece::GettextDoubleQuotedSequence(pieces) => {
-                return pieces
-                    .iter()
-                    .flat_map(|inner| self.piece(&inner.piece, Use::QUOTED, depth))
-                    .collect();
+                return self.pieces(pieces, Use::QUOTED, depth);
             }
             WordPiece::ParameterExpansion(expansion) => {
                 return self.expansion(expansion, how, depth);

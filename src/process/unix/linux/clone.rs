@@ -1,7 +1,6 @@
 //! Starts a process as `posix_spawn` does: the child borrows the server's memory until it execs, while
 //! this thread waits. `posix_spawn` itself can't apply a sandbox, and a fork adds half a millisecond.
 
-use std::convert::Infallible;
 use std::ffi::{CString, OsStr, c_char, c_int, c_void};
 use std::io;
 
@@ -103,7 +102,7 @@ impl<'a> Prepared<'a> {
         Ok(dup2_stderr(self.spawn.output)?)
     }
 
-    pub fn execute(&self) -> io::Result<Infallible> {
+    pub fn execute(&self) -> io::Result<!> {
         rustix::process::chdir(self.folder.as_c_str())?;
         // SAFETY: the strings and both arrays are NUL-terminated, and outlive the call.
         unsafe {
@@ -142,7 +141,7 @@ impl Spawn<'_> {
 }
 
 struct Errand<'a> {
-    become_command: &'a dyn Fn() -> io::Result<Infallible>,
+    become_command: &'a dyn Fn() -> io::Result<!>,
     failure: Option<io::Error>,
 }
 
@@ -153,7 +152,7 @@ struct Errand<'a> {
 /// As for `Spawn::start_after`.
 pub unsafe fn run_in_child(
     stack: &mut Stack,
-    become_command: &dyn Fn() -> io::Result<Infallible>,
+    become_command: &dyn Fn() -> io::Result<!>,
     on_failure: fn(Pid),
 ) -> io::Result<Pid> {
     extern "C" fn child(errand: *mut c_void) -> c_int {
