@@ -87,6 +87,14 @@ impl Rig {
         self.begin_as("it", json!({}), None)
     }
 
+    /// Returns once the call is waiting on the run, which its first progress report shows.
+    async fn rejoin(&self) -> Call {
+        let (reports, mut reported) = mpsc::channel(1);
+        let call = self.begin_as("it", json!({}), Some(reports));
+        reported.recv().await.unwrap();
+        call
+    }
+
     async fn read_output(&self, arguments: Value) -> String {
         self.begin_as("read_output", arguments, None)
             .reply()
@@ -170,8 +178,7 @@ async fn a_silent_call_is_handed_back_at_50_seconds_and_can_be_rejoined() {
     let handed_back = call.reply().await;
     assert!(handed_back.text.starts_with("still running: run="));
     assert!(handed_back.text.contains("read_output with wait=50"));
-    let again = rig.begin();
-    settle().await;
+    let again = rig.rejoin().await;
     rig.open_gate().await;
     let result = again.reply().await;
     assert!(
@@ -311,8 +318,7 @@ async fn ignored_files_and_other_worktrees_leave_the_result_standing() {
 async fn a_handed_back_run_stops_when_the_last_call_that_rejoined_it_is_cancelled() {
     let rig = Rig::testing();
     let id = rig.hand_back().await;
-    let calls = [rig.begin(), rig.begin()];
-    settle().await;
+    let calls = [rig.rejoin().await, rig.rejoin().await];
     for (call, status) in calls
         .into_iter()
         .zip(["it is still running", "it has ended: stopped"])
