@@ -67,12 +67,12 @@ fn header(line: &str) -> Option<Format> {
     if line.starts_with("@@ -") || line.starts_with("@@@ -") {
         return Some(Format::Unified);
     }
-    let is_range = |part: &str| {
-        !part.is_empty()
-            && part
-                .bytes()
-                .all(|byte| byte.is_ascii_digit() || byte == b',')
-    };
-    let (old, new) = line.split_once(['a', 'c', 'd'])?;
-    (is_range(old) && is_range(new)).then_some(Format::Normal)
+    let rest = after_range(line)?.strip_prefix(['a', 'c', 'd'])?;
+    after_range(rest)?.is_empty().then_some(Format::Normal)
+}
+
+/// What follows the line numbers that `text` starts with, as in `3,5`.
+fn after_range(text: &str) -> Option<&str> {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',');
+    (rest.len() < text.len()).then_some(rest)
 }
