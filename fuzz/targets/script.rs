@@ -4,8 +4,7 @@
 
 use mcp_cli::config::Script;
 
-libfuzzer_sys::fuzz_target!(init: std::panic::set_hook(Box::new(|_| {})), |text: &str| {
-    // The hook is cleared because the analysis catches its parser's panics.
+libfuzzer_sys::fuzz_target!(|text: &str| {
     Script::analyze(text);
     let word = format!("'{}'", text.replace('\'', r"'\''"));
     let script = Script::analyze(&format!("printf %s \"$V\" | filter {word} | sh"));

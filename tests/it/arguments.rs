@@ -260,9 +260,9 @@ fn a_value_that_would_be_run_needs_a_constraint() {
         r#"su app -c "$V""#,
         r#"flock lock bash -o pipefail -c "$V""#,
         r#"pwsh -ExecutionPolicy Bypass -Command echo "$V""#,
+        r#"eval "$V" 2147483648>f"#,
         "cat <<E\n$(eval \"$V\") $(\nE",
         "cat <<E\n$(eval \"$V\") `\nE",
-        r#"echo "$V" 2147483648>f"#,
         r#"echo "$V"; (${$(''<<''''(${a""#,
         &format!(
             "{}echo \"$V\"{}",

@@ -83,19 +83,12 @@ pub struct Script {
 
 impl Script {
     pub fn analyze(text: &str) -> Self {
-        let walk = || {
-            let mut script = Self {
-                routes: vec![Route::new()],
-                ..Self::default()
-            };
-            script.walk_text(text, 0);
-            script
-        };
-        // The parser panics on a number too large for it, as in `2147483648>file`.
-        std::panic::catch_unwind(walk).unwrap_or(Self {
-            doubt: Use::ANYTHING,
+        let mut script = Self {
+            routes: vec![Route::new()],
             ..Self::default()
-        })
+        };
+        script.walk_text(text, 0);
+        script
     }
 
     /// Whether a part that couldn't be read may run any argument.
