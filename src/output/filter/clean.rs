@@ -43,14 +43,19 @@ pub fn clean_to_end<'a>(screen: &mut Screen, bytes: &'a [u8], take_back: TakeBac
     text
 }
 
-/// The inner loop has no branch, so that it vectorises.
+/// Whether there is a control character other than a tab or a line feed.
 fn has_controls(bytes: &[u8]) -> bool {
-    let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f);
+    const DELETE: u8 = 0x7f;
+    const AFTER_LINE_FEED: u8 = b'\n' + 1;
+    // Taking minimums needs no branch, so the loop vectorises.
     bytes.chunks(1024).any(|chunk| {
-        chunk
-            .iter()
-            .fold(0, |seen, &byte| seen | u8::from(is_control(byte)))
-            != 0
+        let (mut lowest, mut past_line_feed, mut from_delete) = (u8::MAX, u8::MAX, u8::MAX);
+        for &byte in chunk {
+            lowest = lowest.min(byte);
+            past_line_feed = past_line_feed.min(byte.wrapping_sub(AFTER_LINE_FEED));
+            from_delete = from_delete.min(byte ^ DELETE);
+        }
+        lowest < b'\t' || past_line_feed < b' ' - AFTER_LINE_FEED || from_delete == 0
     })
 }
 
@@ -71,4 +76,21 @@ fn without_colour(text: &str) -> Option<String> {
         };
     }
     Some(plain + &text[done..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_byte_is_a_control_or_not_wherever_it_stands() {
+        for byte in 0..=u8::MAX {
+            let is_control = byte.is_ascii_control() && !matches!(byte, b'\t' | b'\n');
+            for at in [0, 1023, 1024, 1099] {
+                let mut bytes = [b'a'; 1100];
+                bytes[at] = byte;
+                assert_eq!(has_controls(&bytes), is_control, "{byte} at {at}");
+            }
+        }
+    }
 }
