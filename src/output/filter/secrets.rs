@@ -113,17 +113,17 @@ impl Secrets {
 
     /// Reports everything secret in `text`. Finds may overlap, and only key headers come in order.
     pub(super) fn find(&self, text: &str, report: &mut impl FnMut(Found)) {
-        static SHORT_SHAPES: LazyLock<Scanner> = LazyLock::new(|| {
-            Scanner::new(shape_needles().filter(|(needle, _)| needle.len() < LONG_NEEDLE))
+        static SHAPES_APART: LazyLock<Scanner> = LazyLock::new(|| {
+            Scanner::new(shape_needles().filter(|(needle, _)| is_scanned_apart(needle)))
         });
         match &self.shared {
             Some(shared) => shared.find(text, report),
-            None => SHORT_SHAPES.scan(&[], text, report),
+            None => SHAPES_APART.scan(&[], text, report),
         }
         let known = lock(&self.known).clone();
         let index = known.index.get_or_init(|| {
             let shapes = shape_needles()
-                .filter(|(needle, _)| self.shared.is_none() && needle.len() >= LONG_NEEDLE);
+                .filter(|(needle, _)| self.shared.is_none() && !is_scanned_apart(needle));
             Index::new(&known.texts, shapes)
         });
         for scanner in &index.scanners {
@@ -169,6 +169,12 @@ impl Index {
                 .collect(),
         }
     }
+}
+
+/// The more needles a scanner has, the more often it stops in vain. Capitals are rare in output, so
+/// those needles cost little beside the short ones.
+fn is_scanned_apart(needle: &str) -> bool {
+    needle.len() < LONG_NEEDLE || needle.starts_with(|c: char| c.is_ascii_uppercase())
 }
 
 fn shape_needles() -> impl Iterator<Item = (String, Trigger)> {
