@@ -1,10 +1,11 @@
 //! From parsed configs to commands. It goes on past what the schema rejected, so that one report
 //! holds every problem.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -66,9 +67,9 @@ impl Builder {
             launch_folder: launch_folder.into(),
             env_files: BTreeMap::new(),
             secrets,
-            rejected: HashSet::new(),
+            rejected: HashSet::default(),
             commands: Vec::new(),
-            names: HashMap::new(),
+            names: HashMap::default(),
             entries: 0,
         }
     }

@@ -1,7 +1,6 @@
 //! The rules that a schema can't state.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use regex::Regex;
 
 use super::problem::{Place, Problem, pointer};
@@ -157,7 +156,7 @@ pub fn arguments(
     place: &str,
     problems: &mut Vec<Problem>,
 ) -> Vec<Argument> {
-    let (mut arguments, mut names, mut has_list) = (Vec::new(), HashSet::new(), false);
+    let (mut arguments, mut names, mut has_list) = (Vec::new(), HashSet::default(), false);
     for (index, argument) in written.into_iter().flatten().enumerate() {
         let argument = match argument {
             ShortOr::Short(name) => raw::Argument {

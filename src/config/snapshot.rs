@@ -1,8 +1,10 @@
 //! The whole config at one moment. It never changes; each call holds the one that it began with.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::definition::INHERITED;
 use super::dotenv_watch::DotenvWatch;

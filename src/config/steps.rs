@@ -1,6 +1,6 @@
 //! Checks `steps`, and gives each such command the arguments and the risk of its steps.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Argument, Command, Problem, rules};
 use crate::text::quote;
