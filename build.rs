@@ -1,15 +1,43 @@
-//! Clients wait for the server's start, and a quarter of that is the loader relocating its tables. So
-//! on Linux the program is linked at a fixed address. Its stack, heap and libraries are still placed at
-//! random.
+//! Links the program so that it starts sooner and takes less memory, on Linux with glibc.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let is_set_to = |name, value| std::env::var(name).is_ok_and(|set| set == value);
-    let features = std::env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
-    if is_set_to("CARGO_CFG_TARGET_OS", "linux")
-        && is_set_to("CARGO_CFG_TARGET_ENV", "gnu")
-        && !features.contains("crt-static")
+    println!("cargo::rerun-if-changed=layout.ld");
+    if setting("CARGO_CFG_TARGET_OS") != "linux"
+        || setting("CARGO_CFG_TARGET_ENV") != "gnu"
+        || setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static")
     {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
+        return;
     }
+    // A fixed address spares the loader a quarter of the start. The stack, the heap and the libraries
+    // are still placed at random.
+    println!("cargo::rustc-link-arg-bins=-no-pie");
+    let layout = format!("-T{}/layout.ld", setting("CARGO_MANIFEST_DIR"));
+    if linker_takes(&layout) {
+        println!("cargo::rustc-link-arg-bins={layout}");
+    }
+}
+
+/// Some linkers, such as mold and gold, can't read the layout.
+fn linker_takes(argument: &str) -> bool {
+    let folder = setting("OUT_DIR");
+    let source = Path::new(&folder).join("trial.rs");
+    std::fs::write(&source, "fn main() {}").expect("cargo makes the output folder");
+    let flags = setting("CARGO_ENCODED_RUSTFLAGS");
+    Command::new(setting("RUSTC"))
+        .arg(source)
+        .args(["--out-dir", &folder, "--target", &setting("TARGET")])
+        .args(flags.split_terminator('\x1f'))
+        .args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")))
+        .arg(format!("-Clink-arg={argument}"))
+        .output()
+        .is_ok_and(|trial| trial.status.success())
+}
+
+fn setting(name: &str) -> String {
+    env::var(name).unwrap_or_default()
 }
