@@ -17,11 +17,16 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v7
+      - run: rustup default 1.100
       - run: cargo test --locked
 
   checks:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 26
+      - run: rustup default 1.100
       - run: .ci/run
       - run: .ci/check-targets
