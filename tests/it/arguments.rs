@@ -263,7 +263,7 @@ fn a_value_that_would_be_run_needs_a_constraint() {
         r#"eval "$V" 2147483648>f"#,
         "cat <<E\n$(eval \"$V\") $(\nE",
         "cat <<E\n$(eval \"$V\") `\nE",
-        r#"echo "$V"; (${$(''<<''''(${a""#,
+        r#"eval "$V"; (${$(''<<''''(${a""#,
         &format!(
             "{}echo \"$V\"{}",
             "case a in a) ".repeat(30),

@@ -57,7 +57,7 @@ fn deepest<T: PartialEq>(tokens: impl Iterator<Item = T>, opening: &[T], closing
 
 impl Script {
     pub(super) fn walk_text(&mut self, text: &str, depth: usize) -> Printed {
-        if depth > DEEPEST_SCRIPTS || is_too_intricate(text) || may_have_empty_here_tag(text) {
+        if depth > DEEPEST_SCRIPTS || is_too_intricate(text) {
             self.doubt.add(Use::ANYTHING);
             return Printed::new();
         }
@@ -423,15 +423,4 @@ impl Script {
         self.feed_readers(redirects, &printed, depth);
         printed
     }
-}
-
-/// As in `<<''`. The parser can loop on one until memory runs out.
-fn may_have_empty_here_tag(text: &str) -> bool {
-    let text = text.replace("\\\n", "\\").replace("<<<", " ");
-    text.split("<<").skip(1).any(|after| {
-        let tag = after.trim_start_matches(['-', ' ', '\t']);
-        let rest = tag.trim_start_matches(['\'', '"', '\\', '$']);
-        let is_quoted = tag[..tag.len() - rest.len()].contains(['\'', '"', '\\']);
-        is_quoted && !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_')
-    })
 }
