@@ -25,3 +25,9 @@ SECTIONS {
     *(.text.*elicitation* .text.*annotate_snippets* .text.*gimli* .text.*addr2line* .text.*5Debug*)
   }
 } INSERT AFTER .text;
+
+/* These tables are read only in a panic. Behind the constants, they leave those within the file's first
+   2 MiB, which the kernel may map as one page. */
+SECTIONS {
+  .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
+} INSERT AFTER .eh_frame;
