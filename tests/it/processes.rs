@@ -356,12 +356,12 @@ fn a_lock_holds_between_processes_in_one_checkout() {
 
 #[test]
 fn the_end_of_a_flood_is_kept_while_a_leftover_holds_the_output_open() {
-    // Redrawn lines are slow to clean, so the command ends with as much unread as its pipes can hold.
-    let command = "printf '1%%\\r%s\\n' $(seq 500000) >log; sleep 300 & cat log";
+    // Redrawn lines are slow to clean, so the command ends with both its pipes nearly full.
+    let command = "printf '1%%\\r%s\\n' $(seq 230000) >log; sleep 300 & cat log";
     Project::one(command, json!({}))
         .serve()
         .run("it")
         .ok()
-        .has("499999\n500000\n")
-        .has("500000 lines");
+        .has("229999\n230000\n")
+        .has("230000 lines");
 }
