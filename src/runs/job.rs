@@ -14,7 +14,7 @@ use super::{Ending, Outcome, Run};
 use crate::config::Mode;
 use crate::policy::{JobPermit, way_on};
 use crate::process::{Child, Exit, Launch, Pump, SpawnError, remedy_for_missing_shell};
-use crate::sync::lock;
+use crate::sync::{lock, take_turn};
 
 /// How much of the end of a failure's output is searched for what its sandbox denied.
 const LINES_READ_FOR_DENIALS: u64 = 2000;
@@ -36,6 +36,8 @@ pub(super) async fn perform(
         Err(ending) => return ending.into(),
     };
     let waited = began.elapsed();
+    // A launch holds the runtime's thread for a millisecond, and dozens may be asked for at once.
+    take_turn().await;
     let mut launch = match permit.into_launch().await {
         Ok(_) if run.stop.is_cancelled() => return Ending::Stopped.into(),
         Ok(launch) => launch,
