@@ -1,9 +1,12 @@
 //! Ending everything in a session, and in the sessions that its members have started.
 
 use std::collections::HashSet;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+use crate::sync::lock;
 
 /// How long a process gets to tidy up between TERM and KILL.
 const STOP_GRACE: Duration = Duration::from_secs(2);
@@ -17,7 +20,9 @@ struct Process {
 /// Whether anything that `leader` started is still alive.
 pub fn has_members(leader: Pid) -> bool {
     let leader = leader.as_raw_pid();
-    living().iter().any(|process| process.session == leader)
+    living_in_turn()
+        .iter()
+        .any(|process| process.session == leader)
 }
 
 /// A stop in progress. It reads the table of processes and sleeps, so it has a thread of its own.
@@ -38,6 +43,8 @@ impl Stopping {
         stopping.signal(&members, Signal::TERM);
         // A stopped process acts on TERM only once it runs again.
         stopping.signal(&members, Signal::CONT);
+        // The grace runs from the signal, however long the table took to read.
+        stopping.began = Instant::now();
         stopping
     }
 
@@ -80,7 +87,7 @@ impl Stopping {
 
     fn members(&mut self) -> Vec<Process> {
         let mut members = Vec::new();
-        let mut others = living();
+        let mut others = living_in_turn();
         loop {
             let ids: HashSet<i32> = members
                 .iter()
@@ -100,6 +107,13 @@ impl Stopping {
             }
         }
     }
+}
+
+/// Hundreds of stops that read the table at once would leave the runtime's thread no core.
+fn living_in_turn() -> Vec<Process> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = lock(&TURN);
+    living()
 }
 
 #[cfg(target_os = "linux")]
