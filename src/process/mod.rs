@@ -6,6 +6,7 @@ mod exit;
 mod helper;
 mod launch;
 mod pump;
+mod read_buffer;
 mod sandbox;
 
 #[cfg_attr(unix, path = "unix/mod.rs")]

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::read_buffer::ReadBuffer;
 use super::{Child, Exit};
 use crate::sync::take_turn;
 
@@ -43,7 +44,7 @@ pub struct Pump {
 }
 
 struct Reader {
-    buffer: Vec<u8>,
+    buffer: ReadBuffer,
     open: bool,
 }
 
@@ -53,14 +54,16 @@ impl Reader {
         if !self.open {
             return std::future::pending().await;
         }
-        let length = child.read(&mut self.buffer).await;
+        let buffer = self.buffer.bytes();
+        let length = child.read(buffer).await;
         self.open = length > 0;
         if self.open {
-            sink.write(&self.buffer[..length]);
+            sink.write(&buffer[..length]);
         }
-        if length == self.buffer.len() && length < LARGEST_READ {
-            self.buffer.resize(length * 4, 0);
-            if self.buffer.len() == LARGEST_READ {
+        if length == buffer.len() && length < LARGEST_READ {
+            let larger = length * 4;
+            self.buffer = ReadBuffer::new(larger);
+            if larger == LARGEST_READ {
                 child.widen_output();
             }
         }
@@ -83,7 +86,7 @@ impl Pump {
         Self {
             child,
             reader: Reader {
-                buffer: vec![0; FIRST_READ],
+                buffer: ReadBuffer::new(FIRST_READ),
                 open: true,
             },
         }
