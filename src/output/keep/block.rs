@@ -14,8 +14,6 @@ use crate::sync::lock;
 /// The unit of storage, and the most output that a live run holds in memory.
 pub(in crate::output) const BLOCK_BYTES: usize = 256 * 1024;
 
-/// Room for a block that doesn't compress. The rest of a slot stays a hole in the file.
-const SLOT_BYTES: usize = get_maximum_output_size(BLOCK_BYTES).next_multiple_of(PAGE_BYTES);
 const PAGE_BYTES: usize = 4096;
 
 /// Whole lines, unless one is longer than a block.
@@ -85,7 +83,8 @@ pub(in crate::output) struct SpillFile {
     complained: Once,
 }
 
-/// One block's place in the file, free again once nothing reads it.
+/// One block's place in the file, free again once nothing reads it. What a compressed block doesn't
+/// fill stays a hole.
 pub(in crate::output) struct Slot {
     file: Arc<SpillFile>,
     index: u16,
@@ -121,7 +120,7 @@ impl Slot {
         let began = Instant::now();
         let written = match packing {
             Packing::Compressed => self.write_compressed(text),
-            Packing::Plain => self.with_file(|file| file.write_all(text.as_bytes())),
+            Packing::Plain => self.write_plain(text),
         };
         lock(&self.file.costs).record(packing, text.len(), began.elapsed());
         if let Err(error) = written {
@@ -137,13 +136,20 @@ impl Slot {
         Some(self)
     }
 
+    fn write_plain(&self, text: &str) -> io::Result<()> {
+        self.with_file(|file| file.write_all(text.as_bytes()))
+    }
+
     fn write_compressed(&mut self, text: &str) -> io::Result<()> {
         let mut packed = lock(&self.file.packed);
         if packed.is_empty() {
             // Allocated as zeroes, the part that is never used takes no memory.
-            *packed = vec![0; SLOT_BYTES];
+            *packed = vec![0; get_maximum_output_size(BLOCK_BYTES)];
         }
         let length = compress_into(text.as_bytes(), &mut packed).map_err(io::Error::other)?;
+        if length >= text.len() {
+            return self.write_plain(text);
+        }
         self.packed_length = Some(length);
         // Part of a page would have to be read before it was written.
         self.with_file(|file| file.write_all(&packed[..length.next_multiple_of(PAGE_BYTES)]))
@@ -166,7 +172,7 @@ impl Slot {
             Some(file) => file,
             unopened => unopened.insert(tempfile::tempfile()?),
         };
-        file.seek(SeekFrom::Start(u64::from(self.index) * SLOT_BYTES as u64))?;
+        file.seek(SeekFrom::Start(u64::from(self.index) * BLOCK_BYTES as u64))?;
         action(file)
     }
 }
@@ -174,5 +180,32 @@ impl Slot {
 impl Drop for Slot {
     fn drop(&mut self) {
         lock(&self.file.free).push(self.index);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sha2::{Digest, Sha256};
+
+    use super::*;
+
+    #[test]
+    fn a_block_that_does_not_shrink_stays_within_its_slot() {
+        let noise: String = (0_u32..)
+            .flat_map(|seed| Sha256::digest(seed.to_le_bytes()))
+            .map(|byte| char::from(byte & 0x7f))
+            .take(BLOCK_BYTES)
+            .collect();
+        let texts = [noise, "line\n".repeat(1000)];
+        let file = SpillFile::new(2);
+        let mut slots = [file.free_slot().unwrap(), file.free_slot().unwrap()];
+        for (slot, text) in slots.iter_mut().zip(&texts).rev() {
+            slot.write_compressed(text).unwrap();
+        }
+        for (slot, text) in slots.iter().zip(&texts) {
+            let mut read = vec![0; text.len()];
+            slot.read_into(&mut read).unwrap();
+            assert!(read == text.as_bytes());
+        }
     }
 }
