@@ -8,7 +8,7 @@ use crate::sync::lock;
 
 /// The thread may have to wait for a core, which the command is using. Reading goes on meanwhile,
 /// for this many blocks.
-const MOST_WAITING: usize = 2;
+const MOST_WAITING: usize = 4;
 
 struct Job {
     /// Gives back the buffer that it has emptied.
