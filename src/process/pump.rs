@@ -11,9 +11,6 @@ use crate::sync::take_turn;
 /// How long output may keep coming after the main process has gone, as from `> >(tee log)`.
 const DRAIN: Duration = Duration::from_millis(50);
 
-/// The most that the main process can have left unread: a flood passes through two full-size pipes.
-const MOST_UNREAD: usize = 2 * 1024 * 1024;
-
 /// A quiet command costs the first size; a flood grows its buffer to the second.
 const FIRST_READ: usize = 4 * 1024;
 const LARGEST_READ: usize = 256 * 1024;
@@ -124,7 +121,7 @@ impl Pump {
         };
         let deadline = Instant::now() + DRAIN;
         let mut drained = 0;
-        while reader.open && (drained <= MOST_UNREAD || Instant::now() < deadline) {
+        while reader.open && (drained <= Child::MOST_UNREAD || Instant::now() < deadline) {
             let length = tokio::select! {
                 biased;
                 length = reader.next(child, &mut sink) => length,

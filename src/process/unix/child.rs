@@ -13,9 +13,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::session::{self, Stopping};
 use super::spawn::{Spawn, Stdin};
-#[cfg(target_os = "linux")]
-use super::system::Relay;
-use super::system::{Confinement, Reports};
+use super::system::{Confinement, OutputReader, Reports};
 use super::{find_program, plain, reaper};
 use crate::process::{Exit, Launch, SpawnError, StdinKind};
 use crate::sync::{compute, off_thread};
@@ -32,9 +30,7 @@ const LONGEST_LINE: usize = if cfg!(target_os = "linux") {
 pub struct Child {
     leader: Pid,
     output: Arc<AsyncFd<OwnedFd>>,
-    /// Made once the output is a flood.
-    #[cfg(target_os = "linux")]
-    relay: std::sync::OnceLock<Relay>,
+    reader: OutputReader,
     interactive: bool,
     /// The end of a silent stdin that is never written to.
     _open_stdin: Option<io::PipeWriter>,
@@ -48,6 +44,9 @@ pub struct Child {
 pub struct Input(Arc<AsyncFd<OwnedFd>>);
 
 impl Child {
+    /// The most output that the main process can leave unread when it exits.
+    pub const MOST_UNREAD: usize = OutputReader::MOST_UNREAD;
+
     pub async fn spawn(launch: &Launch) -> Result<Self, SpawnError> {
         // Where the server's parent ignored SIGCHLD, a quick child would otherwise leave no exit status.
         drop(signal(SignalKind::child()));
@@ -91,8 +90,7 @@ impl Child {
         Ok(Self {
             leader,
             output,
-            #[cfg(target_os = "linux")]
-            relay: std::sync::OnceLock::new(),
+            reader: OutputReader::default(),
             interactive,
             _open_stdin,
             confinement,
@@ -108,23 +106,14 @@ impl Child {
     pub async fn read(&self, buffer: &mut [u8]) -> usize {
         // A terminal reports its last writer's leaving as an error.
         self.output
-            .async_io(Interest::READABLE, |fd| {
-                #[cfg(target_os = "linux")]
-                if let Some(relay) = self.relay.get() {
-                    return Ok(relay.read(fd, buffer)?);
-                }
-                Ok(rustix::io::read(fd, &mut *buffer)?)
-            })
+            .async_io(Interest::READABLE, |fd| Ok(self.reader.read(fd, buffer)?))
             .await
             .unwrap_or(0)
     }
 
     /// Lets a command that prints a lot run ahead of its reader.
     pub fn widen_output(&self) {
-        #[cfg(target_os = "linux")]
-        if let Ok(relay) = Relay::new(self.output.get_ref()) {
-            let _ = self.relay.set(relay);
-        }
+        self.reader.widen(self.output.get_ref());
     }
 
     /// Waits for the main process alone.

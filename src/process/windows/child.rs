@@ -32,6 +32,9 @@ pub struct Child {
 pub struct Input(Arc<Mutex<Option<ChildStdin>>>);
 
 impl Child {
+    /// Well above what the main process can leave unread, in its pipe and in the queue of chunks.
+    pub const MOST_UNREAD: usize = 1024 * 1024;
+
     /// A sandbox is not applied. The gate has seen to it that a person accepts that.
     pub async fn spawn(launch: &Launch) -> Result<Self, SpawnError> {
         Self::start(launch).map_err(|error| launch.failure(error))

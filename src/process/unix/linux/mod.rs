@@ -9,7 +9,7 @@ mod init;
 mod landlock;
 mod mounts;
 mod namespaces;
-mod relay;
+mod output;
 mod seccomp;
 mod syscall;
 
@@ -23,7 +23,7 @@ use tempfile::TempDir;
 
 use self::landlock::{Abi, Reading, Writing};
 pub use self::namespaces::Reports;
-pub use self::relay::Relay;
+pub use self::output::OutputReader;
 use self::seccomp::{Denials, Sockets};
 use super::reaper::scratch_folder;
 use super::spawn::Spawn;

@@ -1,12 +1,15 @@
 //! The macOS sandbox: a Seatbelt profile, applied by `sandbox-exec`. It has no namespaces, so
 //! loopback is the machine's own, and temporary files are private only through `TMPDIR`.
 
+mod output;
+
 use std::io;
 use std::path::Path;
 
 use rustix::process::Pid;
 use tempfile::TempDir;
 
+pub use self::output::OutputReader;
 use super::reaper::scratch_folder;
 use super::seatbelt::Profile;
 use super::spawn::Spawn;

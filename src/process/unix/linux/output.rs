@@ -5,6 +5,7 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::sync::OnceLock;
 
 use rustix::io::{Errno, read};
 use rustix::pipe::{PipeFlags, SpliceFlags, fcntl_setpipe_size, pipe_with, splice};
@@ -12,15 +13,38 @@ use rustix::pipe::{PipeFlags, SpliceFlags, fcntl_setpipe_size, pipe_with, splice
 /// The size of each pipe, which is the most that Linux allows by default.
 const PIPE_BYTES: usize = 1024 * 1024;
 
+/// Reads one command's output, through a relay once that is a flood.
+#[derive(Default)]
+pub struct OutputReader {
+    relay: OnceLock<Relay>,
+}
+
+impl OutputReader {
+    pub const MOST_UNREAD: usize = 2 * PIPE_BYTES;
+
+    pub fn read(&self, source: &OwnedFd, buffer: &mut [u8]) -> rustix::io::Result<usize> {
+        match self.relay.get() {
+            Some(relay) => relay.read(source, buffer),
+            None => read(source, buffer),
+        }
+    }
+
+    /// Does nothing if `source` is not a pipe, or if the user has no room left for pipes.
+    pub fn widen(&self, source: &OwnedFd) {
+        if let Ok(relay) = Relay::new(source) {
+            self.relay.get_or_init(|| relay);
+        }
+    }
+}
+
 /// The second pipe.
-pub struct Relay {
+struct Relay {
     reader: OwnedFd,
     writer: OwnedFd,
 }
 
 impl Relay {
-    /// Fails if `source` is not a pipe, or if the user has no room left for pipes.
-    pub fn new(source: &OwnedFd) -> io::Result<Self> {
+    fn new(source: &OwnedFd) -> io::Result<Self> {
         fcntl_setpipe_size(source, PIPE_BYTES)?;
         let (reader, writer) = pipe_with(PipeFlags::CLOEXEC | PipeFlags::NONBLOCK)?;
         fcntl_setpipe_size(&writer, PIPE_BYTES)?;
@@ -28,7 +52,7 @@ impl Relay {
     }
 
     /// Behaves as a read of `source` would.
-    pub fn read(&self, source: &OwnedFd, buffer: &mut [u8]) -> rustix::io::Result<usize> {
+    fn read(&self, source: &OwnedFd, buffer: &mut [u8]) -> rustix::io::Result<usize> {
         match read(&self.reader, &mut *buffer) {
             Err(Errno::AGAIN) => {}
             result => return result,
