@@ -116,6 +116,27 @@ fn idle_servers_take_no_slot_from_commands() {
 
 #[cfg(unix)]
 #[test]
+fn many_commands_stay_up_where_few_files_may_be_open() {
+    let project = Project::new(json!([
+        { "name": "dev", "command": "echo up; sleep 300", "arguments": ["N"], "background": true, "ready": "up" },
+        { "name": "quick", "command": "exit 3" },
+    ]));
+    let mut limited = project.program("sh");
+    limited.args([
+        "-c",
+        r#"ulimit -n 256; exec "$0" mcp-cli.json"#,
+        env!("CARGO_BIN_EXE_mcp-cli"),
+    ]);
+    let mut client = crate::support::Client::start(limited, crate::support::Era::Legacy, false);
+    for number in 0..100 {
+        client.call("dev", json!({ "N": number })).ok();
+    }
+    client.run("quick").error().has("exit code 3");
+    client.finish();
+}
+
+#[cfg(unix)]
+#[test]
 fn a_background_command_is_started_read_and_stopped() {
     let script = "exec 3>tether; echo booting $PYTHONUNBUFFERED; printf 'listening on 80'; read word <request; echo; echo $word; sleep 300";
     let project = Project::one(

@@ -3,14 +3,13 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 
 use rustix::fs::{Mode, OFlags};
-use rustix::io::Errno;
-use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions};
+use rustix::process::{Pid, WaitOptions};
 use rustix::termios::{self, LocalModes, Winsize};
 
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
-use tokio::signal::unix::{SignalKind, signal};
 
+use super::exit_watch::{ExitWatch, keep_exit_statuses};
 use super::session::{self, Stopping};
 use super::spawn::{Spawn, Stdin};
 use super::system::{Confinement, OutputReader, Reports};
@@ -29,6 +28,7 @@ const LONGEST_LINE: usize = if cfg!(target_os = "linux") {
 /// can't pass to a stranger while it may still be signalled.
 pub struct Child {
     leader: Pid,
+    leader_watch: ExitWatch,
     output: Arc<AsyncFd<OwnedFd>>,
     reader: OutputReader,
     interactive: bool,
@@ -48,9 +48,7 @@ impl Child {
     pub const MOST_UNREAD: usize = OutputReader::MOST_UNREAD;
 
     pub async fn spawn(launch: &Launch) -> Result<Self, SpawnError> {
-        // Where the server's parent ignored SIGCHLD, a quick child would otherwise leave no exit status.
-        drop(signal(SignalKind::child()));
-
+        keep_exit_statuses();
         let failure = |error| launch.failure(error);
         let interactive = launch.stdin == StdinKind::Terminal;
         let silence = (launch.stdin == StdinKind::Silent)
@@ -89,6 +87,7 @@ impl Child {
         let (leader, reports) = start(launch, spawn, confinement.as_ref()).await?;
         Ok(Self {
             leader,
+            leader_watch: ExitWatch::new(leader),
             output,
             reader: OutputReader::default(),
             interactive,
@@ -120,23 +119,7 @@ impl Child {
     pub async fn wait(&self) -> Exit {
         match &self.reports {
             Some(reports) => reports.exit().await,
-            None => self.wait_for_leader().await,
-        }
-    }
-
-    async fn wait_for_leader(&self) -> Exit {
-        let mut exits = signal(SignalKind::child()).expect("SIGCHLD can be caught");
-        loop {
-            let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-            match rustix::process::waitid(WaitId::Pid(self.leader), options) {
-                Ok(Some(status)) => {
-                    let by_signal = status.terminating_signal().map(Exit::Signal);
-                    return by_signal.unwrap_or(Exit::Code(status.exit_status().unwrap_or(-1)));
-                }
-                Ok(None) => drop(exits.recv().await),
-                Err(Errno::INTR) => {}
-                Err(_) => return Exit::Code(-1),
-            }
+            None => self.leader_watch.exit().await,
         }
     }
 
@@ -160,7 +143,7 @@ impl Child {
     /// Waits for a sandbox to be taken down, which can take a while.
     pub async fn clean_up(mut self) {
         if self.reports.is_some() {
-            self.wait_for_leader().await;
+            self.leader_watch.exit().await;
         }
         if let Some(scratch) = self
             .confinement

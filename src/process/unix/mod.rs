@@ -3,6 +3,7 @@
 
 mod announce;
 mod child;
+mod exit_watch;
 mod plain;
 mod reaper;
 mod session;

@@ -18,7 +18,7 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustix::process::Pid;
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use tempfile::TempDir;
 
 use self::landlock::{Abi, Reading, Writing};
@@ -35,6 +35,11 @@ const NAMESPACE_REMEDY: &str = "Allow user namespaces. On Ubuntu 24.04, give mcp
 
 /// What can't be made private without namespaces, and what builds can't do without.
 const SHARED: [&str; 4] = ["/tmp", "/dev/shm", "/dev/ptmx", "/dev/pts"];
+
+/// `None` before Linux 5.3, or where a container forbids the call.
+pub fn process_descriptor(process: Pid) -> Option<OwnedFd> {
+    pidfd_open(process, PidfdFlags::empty()).ok()
+}
 
 enum Method {
     Namespaces,

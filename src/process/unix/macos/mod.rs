@@ -4,6 +4,7 @@
 mod output;
 
 use std::io;
+use std::os::fd::OwnedFd;
 use std::path::Path;
 
 use rustix::process::Pid;
@@ -25,6 +26,11 @@ impl Reports {
     pub async fn exit(&self) -> Exit {
         match *self {}
     }
+}
+
+/// macOS has none.
+pub fn process_descriptor(_process: Pid) -> Option<OwnedFd> {
+    None
 }
 
 pub fn gaps(sandbox: &Sandbox) -> Vec<Gap> {
