@@ -5,6 +5,7 @@ mod announce;
 mod child;
 mod exit_watch;
 mod plain;
+mod process_table;
 mod reaper;
 mod session;
 mod spawn;
