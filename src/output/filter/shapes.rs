@@ -85,10 +85,13 @@ pub fn match_shape(index: usize, text: &str, start: usize) -> Option<Range<usize
             .build()
             .expect("the shapes are valid patterns")
     });
-    if !pattern.is_match(rest) {
-        return None;
-    }
-    let secret = pattern.captures(rest)?.iter().flatten().last()?.range();
+    let whole = pattern.find(rest)?;
+    let has_group = pattern.captures_len() > 1;
+    let secret = if has_group {
+        pattern.captures(rest)?.iter().flatten().last()?.range()
+    } else {
+        whole.range()
+    };
     let secret = start + secret.start..start + secret.end;
     let found = &text[secret.clone()];
     let is_real = match shape.place {
