@@ -43,6 +43,10 @@ fn only_what_was_redrawn_is_dropped() {
             "@@ -1,2 +1,2 @@\n same\n-a\n+a\r\nend\n- b\n",
         ),
         ("@@ -1 +1 @@\r\n-a\r\n+a\r\r\n", "@@ -1 +1 @@\n-a\n+a\r\n"),
+        (
+            "@@ -1,2 +1,2 @@\n \r\n-a\n+a\r\n",
+            "@@ -1,2 +1,2 @@\n \n-a\n+a\r\n",
+        ),
         ("1c1\n< a\r\n---\n> a\n", "1c1\n< a\r\n---\n> a\n"),
     ] {
         project.write("text", printed);

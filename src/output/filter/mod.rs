@@ -3,6 +3,7 @@
 mod clean;
 mod diff;
 mod mask;
+mod plain;
 mod private_key;
 mod row;
 mod scanner;

@@ -6,6 +6,7 @@
 use vte::{Params, Parser, Perform};
 
 use super::diff::Hunk;
+use super::plain::plain_line;
 use super::row::Row;
 
 /// Taller than any terminal that a program would draw on.
@@ -55,11 +56,9 @@ impl Screen {
             take_back,
         };
         for line in text.split_inclusive('\n') {
-            // A parser for each line, so that an unfinished escape code can't swallow the next.
-            Parser::new().advance(&mut drawing, line.trim_end_matches('\n').as_bytes());
-            if line.ends_with('\n') {
-                drawing.go_down();
-                drawing.screen.go_to_column(0);
+            match line.strip_suffix('\n') {
+                Some(whole) => drawing.draw_line(whole),
+                None => drawing.interpret(line),
             }
         }
         drawing.settled
@@ -106,6 +105,44 @@ impl Screen {
 }
 
 impl Drawing<'_> {
+    /// Following the cursor is twenty times as slow as copying, and most lines around a redraw are plain.
+    fn draw_line(&mut self, line: &str) {
+        let text = line.trim_end_matches('\r');
+        if self.screen.is_at_rest()
+            && !self.screen.current.is_stand_in
+            && let Some(plain) = plain_line(text)
+        {
+            self.screen.current = Line::default();
+            self.screen.returns = line.len() - text.len();
+            let start = self.settled.len();
+            self.settled.push_str(&plain);
+            self.end_line(start);
+        } else {
+            self.interpret(line);
+            self.go_down();
+            self.screen.go_to_column(0);
+        }
+    }
+
+    /// Each line has a parser of its own, so that an unfinished escape code can't swallow the next.
+    fn interpret(&mut self, line: &str) {
+        Parser::new().advance(self, line.as_bytes());
+    }
+
+    /// Ends the settled line that begins at `start`.
+    fn end_line(&mut self, start: usize) {
+        let returns = std::mem::take(&mut self.screen.returns);
+        self.screen.follows_colour = false;
+        if self
+            .screen
+            .hunk
+            .keeps_return(&self.settled[start..], returns)
+        {
+            self.settled.push('\r');
+        }
+        self.settled.push('\n');
+    }
+
     fn go_down(&mut self) {
         let screen = &mut *self.screen;
         let next = screen.below.pop().unwrap_or_default();
@@ -113,9 +150,9 @@ impl Drawing<'_> {
             mut row,
             is_stand_in,
         } = std::mem::replace(&mut screen.current, next);
-        let returns = std::mem::take(&mut screen.returns);
-        screen.follows_colour = false;
         if is_stand_in && row.is_empty() {
+            screen.returns = 0;
+            screen.follows_colour = false;
             return;
         }
         if is_stand_in {
@@ -127,10 +164,7 @@ impl Drawing<'_> {
         screen.has_shifted_text |= row.has_several_frames();
         let start = self.settled.len();
         row.write_to(&mut self.settled);
-        if screen.hunk.keeps_return(&self.settled[start..], returns) {
-            self.settled.push('\r');
-        }
-        self.settled.push('\n');
+        self.end_line(start);
     }
 
     fn go_up(&mut self, lines: usize) {
@@ -223,5 +257,42 @@ impl Perform for Drawing<'_> {
             _ => {}
         }
         self.screen.follows_colour = action == 'm';
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn drawn(text: &str) -> String {
+        let mut screen = Screen::default();
+        let mut drawn = screen.draw(text, &mut || None);
+        screen.finish(&mut drawn);
+        drawn
+    }
+
+    /// A bell draws nothing, but a line that has one is never just copied.
+    #[test]
+    fn a_copied_line_is_what_following_the_cursor_would_give() {
+        let lines = [
+            "",
+            "a\tb ",
+            "wide 漢\r",
+            "\x1b[31mred\x1b[m\x1b[K",
+            "@@ -1 +1 @@",
+            "+new\r",
+            "-old\r\r",
+            "50%\r100%",
+            "a\0b\x1b[2K",
+            "\x1b[2A",
+            "\x1b[A\x1b[J\x1b[G",
+            "\r\x1b[K",
+        ];
+        for number in 0..lines.len().pow(4) {
+            let line = |place| lines[number / lines.len().pow(place) % lines.len()];
+            let text: String = (0..4).flat_map(|place| [line(place), "\n"]).collect();
+            let with_bells = text.replace('\n', "\x07\n");
+            assert_eq!(drawn(&text), drawn(&with_bells), "{text:?}");
+        }
     }
 }
