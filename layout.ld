@@ -7,15 +7,27 @@
    A pattern that matches too much or too little costs only memory. */
 
 SECTIONS {
+  /* The first pattern that matches wins. These are used everywhere, though their symbols may name a
+     library below. */
+  .text.always : {
+    *(.text.*7raw_vec* .text.*5alloc3vec*3VechE* .text.*3any3Any* .text.*3any6TypeId* .text.*6Global*9Allocator*
+      .text.*6atomic5fence* .text.*10task_local* .text.*11serve_inner* .text.*begin_short_backtrace*
+      .text.*6gemini9variables* .text.*5tools6gemini5tools .text.*6Gemini*7Default*)
+  }
+
   .text.seldom : {
     /* Other subcommands, and their libraries. */
     *(.text.*3cli4init* .text.*3cli5check* .text.*3cli5smoke* .text.*3cli7install* .text.*3cli3log*
       .text.*3cst* .text.*clap_complete* .text.*indicatif* .text.*pulldown_cmark* .text.*schemars*
-      .text.*serde_saphyr* .text.*granit_parser* .text.*toml_*)
+      .text.*serde_saphyr* .text.*granit_parser* .text.*toml_*
+      .text.*7console* .text.*13help_template* .text.*strip_ansi_escapes*)
 
     /* HTTP and Gemini. */
     *(.text.*http* .text.*hyper* .text.*gemini* .text.*reqwest* .text.*rustls* .text.*webpki*
-      .text.*4ring* .text.*3url* .text.*idna*)
+      .text.*4ring* .text.*3url* .text.*idna* .text.*6base64*)
+
+    /* Walking a project's files. */
+    *(.text.*6ignore* .text.*7globset*)
 
     /* Arguments and their constraints. */
     *(.text.*brush_parser* .text.*jsonschema* .text.*referencing* .text.*fancy_regex* .text.*fluent_uri*
