@@ -154,6 +154,9 @@ impl Row {
     }
 
     fn drop_covered(&mut self) {
+        if self.remnants.is_empty() {
+            return;
+        }
         let unbroken = self.frame.iter().take_while(|c| !c.is_ascii_control());
         let covered: usize = unbroken.map(|c| covers(*c)).sum();
         while self
