@@ -59,12 +59,22 @@ fn shows_cause(reply: Reply) {
 }
 
 pub fn run() {
-    let kinds: [(&str, Decorate); 3] = [
+    let kinds: [(&str, Decorate); 5] = [
         ("plain", str::to_owned),
         ("colour in every line", |line| {
             format!("\x1b[1;32m{line}\x1b[0m")
         }),
         ("a secret in every line", |line| format!("{line} {SECRET}")),
+        ("CRLF, and a diff after each warning", |line| {
+            if line.contains("warning") {
+                format!("{line}\r\n@@ -1 +1 @@\r\n-old\r\n+new\r")
+            } else {
+                format!("{line}\r")
+            }
+        }),
+        ("a progress bar under every line", |line| {
+            format!("    Building [=====>     ] 41/90\r\x1b[K{line}")
+        }),
     ];
     for (kind, decorate) in kinds {
         for (megabytes, rounds) in [(1, 31), (100, 5), (1000, 3)] {
