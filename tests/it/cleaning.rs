@@ -67,6 +67,13 @@ fn a_change_of_line_endings_shows_in_gits_diff() {
     assert_eq!(reply.matches("\n-a\n+a\r\n").count(), 2, "{reply:?}");
 }
 
+#[test]
+fn a_blank_line_with_crlf_does_not_end_a_hunk() {
+    let script = r"git init -q; printf '\r\n\t\r\na\n' >f; git add f; printf '\r\n\t\r\na\r\n' >f; git diff; git diff --color";
+    let reply = Project::one(script, json!({})).serve().run("it").ok();
+    assert_eq!(reply.matches("\n-a\n+a\r\n").count(), 2, "{reply:?}");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_line_that_is_redrawn_after_it_was_read_is_news_again() {
