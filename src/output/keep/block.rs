@@ -11,7 +11,7 @@ use super::packing::{Costs, Packing};
 use crate::stderr;
 use crate::sync::lock;
 
-/// The unit of storage, and the most output that a live run holds in memory.
+/// The unit of storage. A live run has one block in memory, and a few more on their way to disk.
 pub(in crate::output) const BLOCK_BYTES: usize = 256 * 1024;
 
 const PAGE_BYTES: usize = 4096;

@@ -49,9 +49,14 @@ fn start_thread() -> Option<SyncSender<Job>> {
 }
 
 impl Pending {
-    /// An empty buffer for the next block. Waits for one if this run has as many as it may.
+    /// An empty buffer for the next block. It is a new one only if all the others are in use, and a run
+    /// that has as many as it may waits for the oldest.
     pub fn spare_buffer(&self) -> String {
         let mut results = lock(&self.0);
+        if let Some(buffer) = results.front().and_then(|oldest| oldest.try_recv().ok()) {
+            results.pop_front();
+            return buffer;
+        }
         if results.len() < MOST_WAITING {
             return String::new();
         }
@@ -64,5 +69,20 @@ impl Pending {
         for result in lock(&self.0).drain(..) {
             let _ = result.recv();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_that_prints_slowly_needs_no_further_buffer() {
+        let (done, result) = sync_channel(1);
+        let pending = Pending(Mutex::new([result].into()));
+        assert_eq!(pending.spare_buffer().capacity(), 0);
+        done.send(String::with_capacity(100)).unwrap();
+        assert_eq!(pending.spare_buffer().capacity(), 100);
+        assert!(lock(&pending.0).is_empty());
     }
 }
