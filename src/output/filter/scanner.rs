@@ -2,12 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 use super::private_key;
 use super::shapes::match_shape;
 use super::spelling::Secret;
+
+/// Up to this many needles times bytes, looking for each needle in turn takes a few microseconds.
+/// Building the automaton takes a hundred, which a server would spend on its list of tools.
+const SLIGHT_SEARCH: usize = 8 * 1024;
 
 pub enum Found {
     Secret(Range<usize>),
@@ -24,6 +29,11 @@ pub enum Trigger {
 }
 
 pub struct Scanner {
+    needles: Vec<(String, Trigger)>,
+    automaton: OnceLock<Automaton>,
+}
+
+struct Automaton {
     needles: AhoCorasick,
     /// For each needle, its own triggers and those of the needles that begin it, with their lengths.
     triggers: Vec<Vec<(usize, Trigger)>>,
@@ -31,11 +41,30 @@ pub struct Scanner {
 
 impl Scanner {
     pub fn new(needles: impl Iterator<Item = (String, Trigger)>) -> Self {
-        let mut by_needle: BTreeMap<String, Vec<Trigger>> = BTreeMap::new();
-        for (needle, trigger) in needles {
-            by_needle.entry(needle).or_default().push(trigger);
+        Self {
+            needles: needles.collect(),
+            automaton: OnceLock::new(),
         }
-        let with_prefixes = |needle: &String| {
+    }
+
+    pub fn scan(&self, known: &[Secret], text: &str, report: &mut impl FnMut(Found)) {
+        let is_slight = self.needles.len().saturating_mul(text.len()) <= SLIGHT_SEARCH;
+        let is_in_text = |(needle, _): &(String, Trigger)| text.contains(needle.as_str());
+        if self.automaton.get().is_none() && is_slight && !self.needles.iter().any(is_in_text) {
+            return;
+        }
+        let automaton = self.automaton.get_or_init(|| Automaton::new(&self.needles));
+        automaton.scan(known, text, report);
+    }
+}
+
+impl Automaton {
+    fn new(needles: &[(String, Trigger)]) -> Self {
+        let mut by_needle: BTreeMap<&str, Vec<Trigger>> = BTreeMap::new();
+        for (needle, trigger) in needles {
+            by_needle.entry(needle).or_default().push(*trigger);
+        }
+        let with_prefixes = |needle: &&str| {
             let prefixes = (1..=needle.len())
                 .filter_map(|length| Some((length, by_needle.get(needle.get(..length)?)?)));
             prefixes
@@ -56,7 +85,7 @@ impl Scanner {
         }
     }
 
-    pub fn scan(&self, known: &[Secret], text: &str, report: &mut impl FnMut(Found)) {
+    fn scan(&self, known: &[Secret], text: &str, report: &mut impl FnMut(Found)) {
         let mut from = 0;
         let mut token_end = 0;
         while let Some(hit) = self.needles.find(Input::new(text).range(from..)) {
