@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use multiversion::multiversion;
+
 /// The line without its colour, if it has no other controls.
 pub fn plain_line(line: &str) -> Option<Cow<'_, str>> {
     if !has_controls(line.as_bytes()) {
@@ -12,6 +14,7 @@ pub fn plain_line(line: &str) -> Option<Cow<'_, str>> {
 }
 
 /// Whether there is a control character other than a tab or a line feed.
+#[multiversion(targets("x86_64+avx2"))]
 pub fn has_controls(bytes: &[u8]) -> bool {
     const DELETE: u8 = 0x7f;
     const AFTER_LINE_FEED: u8 = b'\n' + 1;
