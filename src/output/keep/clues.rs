@@ -26,12 +26,22 @@ pub(in crate::output) struct Clues {
 }
 
 impl Clues {
+    /// How much of the start of `text` has no word that may report an error.
+    pub fn harmless_length(text: &str) -> usize {
+        rules::next_alarm(text.as_bytes(), 0).unwrap_or(text.len())
+    }
+
     pub fn scan(&mut self, text: &str, first_line: u64) {
+        self.scan_from(0, text, first_line);
+    }
+
+    /// The same, where the text is known to be harmless up to the byte `from`.
+    pub fn scan_from(&mut self, mut from: usize, text: &str, first_line: u64) {
         let bytes = text.as_bytes();
         let line_start = |at: usize| memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |at| at + 1);
         let line_end =
             |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(text.len(), |end| at + end + 1);
-        let (mut number, mut counted, mut covered, mut from) = (first_line, 0, 0, 0);
+        let (mut number, mut counted, mut covered) = (first_line, 0, 0);
         let mut carried = self.unfinished.take();
         loop {
             let (line, severity) = if let Some(severity) = carried.take() {
@@ -114,5 +124,31 @@ impl Clues {
             );
         }
         self.found.push((severity, Arc::new(section)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn skipping_the_harmless_start_loses_no_clue() {
+        let filler = "all is well\n".repeat(500);
+        let blocks = [
+            filler.clone(),
+            format!("{filler}error: cut short by the block's end\n"),
+            format!("its explanation\n{filler}"),
+            format!("fatal: first\n{filler}x.c:1: error: second\n{filler}"),
+        ];
+        let found = |skip: fn(&str) -> usize| {
+            let mut clues = Clues::default();
+            for (first_line, block) in (1..).step_by(2000).zip(&blocks) {
+                clues.scan_from(skip(block), block, first_line);
+            }
+            let sections = clues.sections();
+            Vec::from_iter(sections.map(|clue| (clue.first_line, clue.text.clone())))
+        };
+        assert_eq!(found(Clues::harmless_length).len(), 4);
+        assert_eq!(found(Clues::harmless_length), found(|_| 0));
     }
 }

@@ -148,11 +148,17 @@ impl Log {
         let mut block = self.block(self.open.len(), Place::Memory(String::new()));
         self.open_line = block.next_line;
         self.open_offset = block.end();
-        let mut text = std::mem::replace(&mut self.open, self.sealing.spare_buffer());
+        let mut searched = 0;
+        let spare = self.sealing.spare_buffer().unwrap_or_else(|| {
+            // The sealer is behind, so this thread takes on some of its work before it waits.
+            searched = Clues::harmless_length(&self.open);
+            self.sealing.wait_for_buffer()
+        });
+        let mut text = std::mem::replace(&mut self.open, spare);
         let store = self.store.clone();
         let clues = self.clues.clone();
         self.store.sealer.begin(&self.sealing, move || {
-            lock(&clues).scan(&text, block.first_line);
+            lock(&clues).scan_from(searched, &text, block.first_line);
             block.place = match store.slot_for(&shelf).and_then(|slot| slot.fill(&text)) {
                 Some(slot) => Place::Disk(slot),
                 None => Place::Memory(text.clone()),

@@ -49,19 +49,23 @@ fn start_thread() -> Option<SyncSender<Job>> {
 }
 
 impl Pending {
-    /// An empty buffer for the next block. It is a new one only if all the others are in use, and a run
-    /// that has as many as it may waits for the oldest.
-    pub fn spare_buffer(&self) -> String {
+    /// An empty buffer for the next block, which is a new one only if all the others are in use.
+    /// `None` if the run already has as many as it may.
+    pub fn spare_buffer(&self) -> Option<String> {
         let mut results = lock(&self.0);
         if let Some(buffer) = results.front().and_then(|oldest| oldest.try_recv().ok()) {
             results.pop_front();
-            return buffer;
+            return Some(buffer);
         }
-        if results.len() < MOST_WAITING {
-            return String::new();
-        }
-        let oldest = results.pop_front().and_then(|result| result.recv().ok());
-        oldest.unwrap_or_default()
+        (results.len() < MOST_WAITING).then(String::new)
+    }
+
+    /// The oldest block's buffer, once that block has been put away.
+    pub fn wait_for_buffer(&self) -> String {
+        let oldest = lock(&self.0).pop_front();
+        oldest
+            .and_then(|result| result.recv().ok())
+            .unwrap_or_default()
     }
 
     /// Waits for all the work, which takes a tenth of a millisecond for each block.
@@ -80,9 +84,9 @@ mod tests {
     fn a_run_that_prints_slowly_needs_no_further_buffer() {
         let (done, result) = sync_channel(1);
         let pending = Pending(Mutex::new([result].into()));
-        assert_eq!(pending.spare_buffer().capacity(), 0);
+        assert_eq!(pending.spare_buffer().unwrap().capacity(), 0);
         done.send(String::with_capacity(100)).unwrap();
-        assert_eq!(pending.spare_buffer().capacity(), 100);
+        assert_eq!(pending.spare_buffer().unwrap().capacity(), 100);
         assert!(lock(&pending.0).is_empty());
     }
 }
