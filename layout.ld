@@ -20,21 +20,28 @@ SECTIONS {
     *(.text.*3cli4init* .text.*3cli5check* .text.*3cli5smoke* .text.*3cli7install* .text.*3cli3log*
       .text.*3cst* .text.*clap_complete* .text.*indicatif* .text.*pulldown_cmark* .text.*schemars*
       .text.*serde_saphyr* .text.*granit_parser* .text.*toml_*
-      .text.*7console* .text.*13help_template* .text.*strip_ansi_escapes*)
+      .text.*7console* .text.*13help_template* .text.*strip_ansi_escapes*
+      .text.*quick_xml* .text.*quick_junit* .text.*12audit_reader*)
 
     /* HTTP and Gemini. */
     *(.text.*http* .text.*hyper* .text.*gemini* .text.*reqwest* .text.*rustls* .text.*webpki*
-      .text.*4ring* .text.*3url* .text.*idna* .text.*6base64*)
+      .text.*4ring* .text.*3url* .text.*idna* .text.*6base64* .text.*sse_stream* .text.*ipnet*
+      .text.*ring_core*)
 
     /* Walking a project's files. */
-    *(.text.*6ignore* .text.*7globset*)
+    *(.text.*6ignore* .text.*7globset* .text.*crossbeam*)
+
+    /* Messages of MCP that this server never sends or takes. */
+    *(.text.*SamplingMessage* .text.*CreateMessageRequest* .text.*CompleteRequestParams* .text.*FlatMapSerializer*)
 
     /* Arguments and their constraints. */
     *(.text.*brush_parser* .text.*jsonschema* .text.*referencing* .text.*fancy_regex* .text.*fluent_uri*
-      .text.*data_encoding* .text.*ahash*)
+      .text.*data_encoding* .text.*ahash* .text.*peg_runtime* .text.*uuid_simd* .text.*email_address*
+      .text.*parking_lot*)
 
     /* Questions, config errors and backtraces. */
-    *(.text.*elicitation* .text.*annotate_snippets* .text.*gimli* .text.*addr2line* .text.*5Debug*)
+    *(.text.*elicitation* .text.*annotate_snippets* .text.*gimli* .text.*addr2line* .text.*5Debug*
+      .text.*ElicitRequest* .text.*4mrtr* .text.*rustc_demangle*)
   }
 } INSERT AFTER .text;
 
