@@ -17,13 +17,18 @@ fn main() {
     // are still placed at random.
     println!("cargo::rustc-link-arg-bins=-no-pie");
     let layout = format!("-T{}/layout.ld", setting("CARGO_MANIFEST_DIR"));
-    if linker_takes(&layout) {
+    // The layout is of a release build for x86-64, and adds some seconds to the link.
+    if setting("PROFILE") == "release"
+        && setting("CARGO_CFG_TARGET_ARCH") == "x86_64"
+        && is_linked_by_lld()
+    {
         println!("cargo::rustc-link-arg-bins={layout}");
     }
 }
 
-/// Some linkers, such as mold and gold, can't read the layout.
-fn linker_takes(argument: &str) -> bool {
+/// mold and gold can't read the layout, and GNU ld takes more than ten minutes over it.
+fn is_linked_by_lld() -> bool {
+    const OPTION_OF_LLD_ALONE: &str = "-Wl,--check-dynamic-relocations";
     let folder = setting("OUT_DIR");
     let source = Path::new(&folder).join("trial.rs");
     std::fs::write(&source, "fn main() {}").expect("cargo makes the output folder");
@@ -33,7 +38,7 @@ fn linker_takes(argument: &str) -> bool {
         .args(["--out-dir", &folder, "--target", &setting("TARGET")])
         .args(flags.split_terminator('\x1f'))
         .args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")))
-        .arg(format!("-Clink-arg={argument}"))
+        .arg(format!("-Clink-arg={OPTION_OF_LLD_ALONE}"))
         .output()
         .is_ok_and(|trial| trial.status.success())
 }
