@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::plain::{has_controls, without_colour};
+use super::plain::plain_text;
 use super::screen::{Screen, TakeBack};
 
 /// Cleans a whole text.
@@ -16,23 +16,15 @@ pub fn clean_lines<'a>(screen: &mut Screen, bytes: &'a [u8], take_back: TakeBack
     if !screen.is_at_rest() {
         return screen.draw(&text, take_back).into();
     }
-    if !has_controls(bytes) {
-        screen.hunk.skip(&text);
-        return text;
-    }
-    let loses_no_return = |plain: &String| {
-        memchr::memchr(b'\r', bytes).is_none() || !screen.hunk.may_reach_into(plain)
+    let loses_no_return =
+        |plain: &str| memchr::memchr(b'\r', bytes).is_none() || !screen.hunk.may_reach_into(plain);
+    let plain = match plain_text(&text) {
+        Some(Cow::Borrowed(_)) => text,
+        Some(Cow::Owned(plain)) if loses_no_return(&plain) => plain.into(),
+        _ => return screen.draw(&text, take_back).into(),
     };
-    match without_colour(&text)
-        .filter(|plain| !has_controls(plain.as_bytes()))
-        .filter(loses_no_return)
-    {
-        Some(plain) => {
-            screen.hunk.skip(&plain);
-            plain.into()
-        }
-        None => screen.draw(&text, take_back).into(),
-    }
+    screen.hunk.skip(&plain);
+    plain
 }
 
 /// Cleans the last of the output, and settles all that the screen holds.

@@ -4,18 +4,19 @@ use std::borrow::Cow;
 
 use multiversion::multiversion;
 
-/// The line without its colour, if it has no other controls.
-pub fn plain_line(line: &str) -> Option<Cow<'_, str>> {
-    if !has_controls(line.as_bytes()) {
-        return Some(line.into());
+/// The text without its colour or the CR of each CRLF, if it has no other controls. It is borrowed if
+/// there was nothing to remove.
+pub fn plain_text(text: &str) -> Option<Cow<'_, str>> {
+    if !has_controls(text.as_bytes()) {
+        return Some(text.into());
     }
-    let plain = without_colour(line)?;
+    let plain = without_colour(text)?;
     (!has_controls(plain.as_bytes())).then_some(plain.into())
 }
 
 /// Whether there is a control character other than a tab or a line feed.
 #[multiversion(targets("x86_64+avx2"))]
-pub fn has_controls(bytes: &[u8]) -> bool {
+fn has_controls(bytes: &[u8]) -> bool {
     const DELETE: u8 = 0x7f;
     const AFTER_LINE_FEED: u8 = b'\n' + 1;
     // Taking minimums needs no branch, so the loop vectorises.
@@ -31,7 +32,7 @@ pub fn has_controls(bytes: &[u8]) -> bool {
 }
 
 /// Removes colour, and the CR of each CRLF. `None` at any other escape code or CR.
-pub fn without_colour(text: &str) -> Option<String> {
+fn without_colour(text: &str) -> Option<String> {
     let mut plain = String::with_capacity(text.len());
     let mut done = 0;
     for at in memchr::memchr2_iter(0x1b, b'\r', text.as_bytes()) {

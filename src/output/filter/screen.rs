@@ -6,7 +6,7 @@
 use vte::{Params, Parser, Perform};
 
 use super::diff::Hunk;
-use super::plain::plain_line;
+use super::plain::plain_text;
 use super::row::Row;
 
 /// Taller than any terminal that a program would draw on.
@@ -110,7 +110,7 @@ impl Drawing<'_> {
         let text = line.trim_end_matches('\r');
         if self.screen.is_at_rest()
             && !self.screen.current.is_stand_in
-            && let Some(plain) = plain_line(text)
+            && let Some(plain) = plain_text(text)
         {
             self.screen.current = Line::default();
             self.screen.returns = line.len() - text.len();
