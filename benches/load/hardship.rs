@@ -5,7 +5,6 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::serve_after;
 use crate::support::{Client, Era, Project, Reply, Text, memory, run_id};
 
 fn project() -> Project {
@@ -109,7 +108,7 @@ pub fn deaf_client() {
 
 pub fn few_descriptors() {
     let project = project();
-    let mut client = serve_after(&project, "ulimit -n 256");
+    let mut client = project.serve_after("ulimit -n 256");
     let calls: Vec<_> = (0..1000)
         .map(|word| (client.begin_call("nap", json!({ "ID": word })), word))
         .collect();

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use crate::support::{Era, Project, Reply, Text};
-use crate::{after, serve_after};
 
 const MEMORY_CAP: &str = "ulimit -d 262144";
 const MIB: usize = 1024 * 1024;
@@ -12,11 +11,16 @@ const MIB: usize = 1024 * 1024;
 fn refusal(config: &str) -> Option<String> {
     let project = Project::empty();
     project.write("mcp-cli.json", config);
-    let output = after(&project, MEMORY_CAP).arg("check").output().unwrap();
+    let output = project
+        .command_after(MEMORY_CAP)
+        .arg("check")
+        .output()
+        .unwrap();
     assert!(matches!(output.status.code(), Some(0..=2)), "{output:?}");
     if output.status.success() {
         assert_eq!(
-            serve_after(&project, MEMORY_CAP)
+            project
+                .serve_after(MEMORY_CAP)
                 .run("execute_command_1")
                 .ok(),
             "hi\n"
@@ -64,7 +68,7 @@ pub fn nesting() {
 
 pub fn message_size() {
     let project = Project::one("echo hi", json!({}));
-    let mut client = serve_after(&project, MEMORY_CAP);
+    let mut client = project.serve_after(MEMORY_CAP);
     let mut send = |id, bytes: usize| {
         let call = |padding| {
             let params = json!({ "name": "it", "_meta": { "padding": "x".repeat(padding) } });
@@ -83,7 +87,7 @@ pub fn waiting_calls() {
     let project = Project::one("flock --shared gate echo through", json!({}));
     let gate = std::fs::File::create(project.path("gate")).unwrap();
     gate.lock().unwrap();
-    let mut client = serve_after(&project, MEMORY_CAP);
+    let mut client = project.serve_after(MEMORY_CAP);
     let admitted: Vec<_> = (0..64 + 1024)
         .map(|_| client.begin_call("it", json!({})))
         .collect();

@@ -13,10 +13,6 @@ mod limits;
 mod mixed;
 mod stalls;
 
-use std::process::Command;
-
-use support::{Client, Era, Project};
-
 const SECTIONS: [(&str, fn()); 11] = [
     ("stalls", stalls::run),
     ("mixed_calls", mixed::run),
@@ -33,19 +29,4 @@ const SECTIONS: [(&str, fn()); 11] = [
 
 fn main() {
     sections::run_wanted(&SECTIONS);
-}
-
-/// mcp-cli, started after a line of sh such as `ulimit -n 256`.
-fn after(project: &Project, setup: &str) -> Command {
-    let mut command = project.program("sh");
-    command.args([
-        "-ec",
-        &format!("{setup}; exec \"$0\" --config mcp-cli.json \"$@\""),
-        env!("CARGO_BIN_EXE_mcp-cli"),
-    ]);
-    command
-}
-
-fn serve_after(project: &Project, setup: &str) -> Client {
-    Client::start(after(project, setup), Era::Legacy, false)
 }

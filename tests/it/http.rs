@@ -114,12 +114,8 @@ fn abandoned_sessions_make_room_for_new_ones() {
 #[test]
 fn idle_strangers_crowd_out_neither_clients_nor_commands() {
     let project = Project::one("echo hi", json!({}));
-    let mut limited = project.program("sh");
-    limited.args([
-        "-c",
-        r#"ulimit -n 128; exec "$0" mcp-cli.json --http 127.0.0.1:0"#,
-        env!("CARGO_BIN_EXE_mcp-cli"),
-    ]);
+    let mut limited = project.command_after("ulimit -n 128");
+    limited.args(["--http", "127.0.0.1:0"]);
     let server = HttpServer::of(limited);
     let mut earlier = server.session(Era::Legacy);
     let _strangers: Vec<_> = (0..200).map(|_| server.connect(Era::Modern)).collect();

@@ -121,13 +121,7 @@ fn many_commands_stay_up_where_few_files_may_be_open() {
         { "name": "dev", "command": "echo up; sleep 300", "arguments": ["N"], "background": true, "ready": "up" },
         { "name": "quick", "command": "exit 3" },
     ]));
-    let mut limited = project.program("sh");
-    limited.args([
-        "-c",
-        r#"ulimit -n 256; exec "$0" mcp-cli.json"#,
-        env!("CARGO_BIN_EXE_mcp-cli"),
-    ]);
-    let mut client = crate::support::Client::start(limited, crate::support::Era::Legacy, false);
+    let mut client = project.serve_after("ulimit -n 256");
     for number in 0..100 {
         client.call("dev", json!({ "N": number })).ok();
     }

@@ -181,6 +181,18 @@ impl Project {
         command
     }
 
+    /// mcp-cli, started after a line of sh such as `ulimit -n 256`.
+    #[cfg(unix)]
+    pub fn command_after(&self, setup: &str) -> Command {
+        let mut command = self.program("sh");
+        command.args([
+            "-ec",
+            &format!("{setup}; exec \"$0\" --config mcp-cli.json \"$@\""),
+            env!("CARGO_BIN_EXE_mcp-cli"),
+        ]);
+        command
+    }
+
     pub fn cli(&self, arguments: &[&str]) -> Finished {
         self.pipe("", arguments)
     }
@@ -219,6 +231,11 @@ impl Project {
 
     pub fn serve_with(&self, arguments: &[&str]) -> Client {
         Client::start(self.server(arguments), Era::Legacy, false)
+    }
+
+    #[cfg(unix)]
+    pub fn serve_after(&self, setup: &str) -> Client {
+        Client::start(self.command_after(setup), Era::Legacy, false)
     }
 
     /// A client whose person says yes, until told otherwise.
